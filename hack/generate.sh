@@ -1,0 +1,28 @@
+#!/bin/sh
+# Writes the deep copies, CRDs and RBAC roles. With --check, changes nothing and fails if they are stale.
+set -eu
+cd "$(dirname "$0")/.."
+
+generate() {
+	go tool controller-gen object crd paths=./api/... \
+		output:object:dir="$1/api/v1" output:crd:dir="$1/config/crd/bases"
+	go tool controller-gen rbac:roleName=shortlink-controller paths=./controllers/... \
+		output:rbac:dir="$1/config/rbac/controller"
+	go tool controller-gen rbac:roleName=shortlink-redirector paths=./redirector/... \
+		output:rbac:dir="$1/config/rbac/redirector"
+}
+
+if [ "${1:-}" != --check ]; then
+	generate .
+	exit
+fi
+
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+generate "$fresh"
+for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/controller/role.yaml config/rbac/redirector/role.yaml; do
+	if ! diff -ru "$path" "$fresh/$path"; then
+		echo "$path is stale: run 'make generate'" >&2
+		exit 1
+	fi
+done
