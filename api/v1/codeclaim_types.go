@@ -1,0 +1,98 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// CodeClaim records who owns one code in one domain. Its name is derived from
+// both, so only one can exist. The controller creates claims and never deletes
+// them; they have no status, so a plain apply restores one.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name=Domain,type=string,JSONPath=`.spec.domain`
+// +kubebuilder:printcolumn:name=Code,type=string,JSONPath=`.spec.code`
+// +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=`.spec.link.namespace`
+// +kubebuilder:printcolumn:name=Link,type=string,JSONPath=`.spec.link.name`
+// +kubebuilder:printcolumn:name=Origin,type=string,JSONPath=`.spec.origin`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:selectablefield:JSONPath=`.spec.domain`
+// +kubebuilder:selectablefield:JSONPath=`.spec.code`
+// +kubebuilder:selectablefield:JSONPath=`.spec.link.namespace`
+// +kubebuilder:selectablefield:JSONPath=`.spec.link.name`
+// +kubebuilder:validation:XValidation:rule=`self.metadata.name.startsWith(self.spec.domain + '.')`,message="a claim's name is its domain, a dot and a digest of its code: restore claims under their own names"
+type CodeClaim struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is the code and its owner.
+	Spec CodeClaimSpec `json:"spec"`
+}
+
+// CodeClaimSpec is a code and its owner.
+//
+// +kubebuilder:validation:XValidation:rule=`self.domain == oldSelf.domain && self.code == oldSelf.code && self.codeMatching == oldSelf.codeMatching`,message="domain, code and codeMatching cannot be changed, since the claim is named after them"
+// +kubebuilder:validation:XValidation:rule=`has(self.link.name) == (self.origin != 'Reserved')`,message="a Reserved claim has no link name, and every other claim has one"
+type CodeClaimSpec struct {
+	// domain names the LinkDomain.
+	Domain DomainName `json:"domain"`
+
+	// code is the code as it was first spelled.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	Code string `json:"code"`
+
+	// codeMatching is the domain's at the time of the claim.
+	// +kubebuilder:default=Exact
+	// +optional
+	CodeMatching CodeMatching `json:"codeMatching,omitempty"`
+
+	// link is the owner, by name, since a restore changes UIDs.
+	Link LinkReference `json:"link"`
+
+	// origin is Generated, Declared (by code or aliases), or Reserved (the
+	// first segment of a nested code, or a retired code).
+	Origin Origin `json:"origin"`
+
+	// number is the counter's number behind the code, if there is one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9007199254740991
+	// +optional
+	Number *int64 `json:"number,omitempty"`
+}
+
+// MaxNumber is the highest number that a claim can record.
+const MaxNumber = 1<<53 - 1
+
+// LinkReference names a ShortLink or, for a Reserved claim, only a namespace.
+type LinkReference struct {
+	// namespace is the owning namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+
+	// name is the link's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Name string `json:"name,omitempty"`
+}
+
+// Origin says how a claim came to be.
+//
+// +kubebuilder:validation:Enum=Generated;Declared;Reserved
+type Origin string
+
+// The origins.
+const (
+	OriginGenerated Origin = "Generated"
+	OriginDeclared  Origin = "Declared"
+	OriginReserved  Origin = "Reserved"
+)
+
+// CodeClaimList is a list of claims.
+//
+// +kubebuilder:object:root=true
+type CodeClaimList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []CodeClaim `json:"items"`
+}

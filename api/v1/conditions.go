@@ -1,0 +1,51 @@
+package v1
+
+// Condition types.
+const (
+	// ConditionReady is true when a link or domain is as declared. A link that
+	// is scheduled, expired or disabled is Ready.
+	ConditionReady = "Ready"
+	// ConditionStalled is present, and true, only while a link needs a person.
+	ConditionStalled = "Stalled"
+	// ConditionActive is true while a link redirects to its target.
+	ConditionActive = "Active"
+)
+
+// Reasons for Ready=True.
+const (
+	ReasonGranted  = "Granted"  // a link holds every code that it asks for
+	ReasonAccepted = "Accepted" // a domain grants codes
+)
+
+// Reasons for a link's Ready=False that may pass by themselves.
+const (
+	ReasonDomainNotFound = "DomainNotFound"
+	ReasonDomainNotReady = "DomainNotReady"
+)
+
+// Reasons for a link's Ready=False and Stalled=True.
+const (
+	ReasonCodeTaken           = "CodeTaken"
+	ReasonCodeRequired        = "CodeRequired"
+	ReasonCodeLimitReached    = "CodeLimitReached"
+	ReasonInvalidCode         = "InvalidCode"
+	ReasonInvalidTarget       = "InvalidTarget"
+	ReasonTargetNotAllowed    = "TargetNotAllowed"
+	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+)
+
+// Reasons for a link's Active condition, which is true only for the first.
+const (
+	ReasonRedirecting = "Redirecting"
+	ReasonScheduled   = "Scheduled"
+	ReasonExpired     = "Expired"
+	ReasonDisabled    = "Disabled"
+	ReasonNotServed   = "NotServed"
+)
+
+// Reasons for a domain's Ready=False.
+const (
+	ReasonHostTaken           = "HostTaken"
+	ReasonInvalidSpec         = "InvalidSpec"
+	ReasonCodeMatchingChanged = "CodeMatchingChanged"
+)

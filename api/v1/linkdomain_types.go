@@ -1,0 +1,184 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// LinkDomain is a host that serves short URLs, with its rules. It belongs to
+// an administrator, as an IngressClass does.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=`.spec.url`
+// +kubebuilder:printcolumn:name=Strategy,type=string,JSONPath=`.spec.codes.strategy`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule=`size(self.metadata.name) <= 200`,message="the name may have at most 200 characters, since claims are named after it"
+type LinkDomain struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is the domain's hosts and rules.
+	Spec LinkDomainSpec `json:"spec"`
+
+	// status says whether the domain grants codes.
+	// +kubebuilder:default={}
+	// +optional
+	Status LinkDomainStatus `json:"status,omitzero"`
+}
+
+// LinkDomainSpec is a domain's hosts and rules.
+type LinkDomainSpec struct {
+	// url is what short URLs start with. It may have a port and a path.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^https?://[^\s/?#@\\]+(/[a-zA-Z0-9_~-][a-zA-Z0-9._~-]*)*/?$')`,message="must be http:// or https://, a host, and perhaps a port and a plain path, such as https://go.example.com"
+	URL string `json:"url"`
+
+	// extraHosts are more host names that serve the same links, under the same path.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:XValidation:rule=`self.matches(r'^([^\s/?#@:*\\]+|\[[0-9a-fA-F:.]+\])$')`,message="must be a host alone, with no scheme, port, path or wildcard, such as go.example.org"
+	// +listType=set
+	// +optional
+	ExtraHosts []string `json:"extraHosts,omitempty"`
+
+	// codeMatching is Exact, where "Docs" and "docs" are two codes, or
+	// IgnoreCase, where they are one. It cannot be changed.
+	// +kubebuilder:default=Exact
+	// +kubebuilder:validation:XValidation:rule=`self == oldSelf`,message="cannot be changed, since existing codes would collide: create another LinkDomain"
+	// +optional
+	CodeMatching CodeMatching `json:"codeMatching,omitempty"`
+
+	// codes says how codes are generated. A change affects new links only.
+	// +kubebuilder:default={}
+	// +optional
+	Codes CodeGeneration `json:"codes,omitzero"`
+
+	// sharedPrefixes are first segments of nested codes that every namespace may use.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule=`self.all(p, !p.contains('/'))`,message="a shared prefix is one segment: remove the slash"
+	// +listType=set
+	// +optional
+	SharedPrefixes []Code `json:"sharedPrefixes,omitempty"`
+
+	// maxCodesPerNamespace limits the claims of one namespace, those of
+	// deleted links included.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:default=100000
+	// +optional
+	MaxCodesPerNamespace int32 `json:"maxCodesPerNamespace,omitempty"`
+
+	// namespaceSelector picks the namespaces that may use the domain. Unset, all may.
+	// +kubebuilder:validation:XValidation:rule=`(has(self.matchLabels) ? size(self.matchLabels) : 0) + (has(self.matchExpressions) ? size(self.matchExpressions) : 0) <= 32`,message="may have at most 32 labels and expressions"
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// allowedTargetHosts are the hosts that links may lead to. "*.example.com"
+	// covers every host below example.com, but not example.com. Unset, all are
+	// allowed. A target with no host, such as mailto:, is judged by its scheme alone.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:XValidation:rule=`self.matches(r'^(([*][.])?[^\s/?#@:*\\]+|\[[0-9a-fA-F:.]+\])$')`,message="must be a host such as example.com or *.example.com, with no scheme, port or path"
+	// +listType=set
+	// +optional
+	AllowedTargetHosts []string `json:"allowedTargetHosts,omitempty"`
+
+	// allowedSchemes are the schemes that links may lead to.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=64
+	// +kubebuilder:validation:items:XValidation:rule=`self.matches('^[a-z][a-z0-9+.-]*$')`,message="must be a scheme in lower case with no colon, such as https"
+	// +kubebuilder:validation:items:XValidation:rule=`!(self in ['javascript', 'data', 'vbscript', 'file', 'blob'])`,message="javascript, data, vbscript, file and blob are never allowed: remove it"
+	// +kubebuilder:default={http,https,mailto}
+	// +listType=set
+	// +optional
+	AllowedSchemes []string `json:"allowedSchemes,omitempty"`
+
+	// rootTarget is where the domain's own URL leads.
+	// +optional
+	RootTarget Target `json:"rootTarget,omitempty"`
+
+	// notFoundTarget is where unknown codes lead, in place of a 404. Each
+	// "{path}" in it is replaced by what the visitor asked for.
+	// +optional
+	NotFoundTarget Target `json:"notFoundTarget,omitempty"`
+}
+
+// CodeGeneration says how a domain generates codes.
+//
+// +kubebuilder:validation:XValidation:rule=`!has(self.strategy) || self.strategy != 'KeyedMD5' || has(self.hashKey)`,fieldPath=".hashKey",reason=FieldValueRequired,message="the KeyedMD5 strategy needs a hashKey"
+type CodeGeneration struct {
+	// strategy is Shuffled (a counter, in an order that cannot be guessed),
+	// Sequential (a counter, in order), Random, MD5, KeyedMD5 or CRC32 (hashes
+	// of the target), or None (every link must declare its code).
+	// +kubebuilder:default=Shuffled
+	// +optional
+	Strategy Strategy `json:"strategy,omitempty"`
+
+	// length is how many characters Shuffled and Random codes start with.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=32
+	// +kubebuilder:default=6
+	// +optional
+	Length int32 `json:"length,omitempty"`
+
+	// alphabet is the characters of Shuffled, Sequential and Random codes.
+	// Unset, it is 0-9a-zA-Z, or 0-9a-z under IgnoreCase, or for Random the
+	// lower-case letters and digits that are hard to confuse.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=62
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^[a-zA-Z0-9_-]*$')`,message="may hold only ASCII letters, digits, - and _"
+	// +kubebuilder:validation:XValidation:rule=`self.split("").all(c, self.indexOf(c) == self.lastIndexOf(c))`,message="must not repeat a character"
+	// +optional
+	Alphabet string `json:"alphabet,omitempty"`
+
+	// hashKey is put before the target by KeyedMD5. It is no secret.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	HashKey string `json:"hashKey,omitempty"`
+}
+
+// Strategy is a way to generate codes.
+//
+// +kubebuilder:validation:Enum=Shuffled;Sequential;Random;MD5;KeyedMD5;CRC32;None
+type Strategy string
+
+// The strategies.
+const (
+	StrategyShuffled   Strategy = "Shuffled"
+	StrategySequential Strategy = "Sequential"
+	StrategyRandom     Strategy = "Random"
+	StrategyMD5        Strategy = "MD5"
+	StrategyKeyedMD5   Strategy = "KeyedMD5"
+	StrategyCRC32      Strategy = "CRC32"
+	StrategyNone       Strategy = "None"
+)
+
+// LinkDomainStatus says whether a domain grants codes.
+type LinkDomainStatus struct {
+	// observedGeneration is the generation that this status describes, or -1
+	// before the controller has seen the domain.
+	// +kubebuilder:default=-1
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions holds Ready.
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:XValidation:rule=`self.all(c, c.lastTransitionTime.getFullYear() >= 0)`,message="lastTransitionTime must be a time such as 2030-01-01T00:00:00Z"
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// LinkDomainList is a list of domains.
+//
+// +kubebuilder:object:root=true
+type LinkDomainList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []LinkDomain `json:"items"`
+}

@@ -1,0 +1,88 @@
+package v1
+
+// Rule sends the visitors that it matches to a target of its own.
+type Rule struct {
+	// when picks the visitors.
+	When Match `json:"when"`
+
+	// target is where they go.
+	Target Target `json:"target"`
+}
+
+// Match describes visitors. Every field that is set must match; within a list, any entry.
+//
+// +kubebuilder:validation:XValidation:rule=`has(self.platforms) || has(self.languages) || has(self.countries) || has(self.queryParams)`,message="needs at least one of platforms, languages, countries and queryParams"
+type Match struct {
+	// platforms are operating systems, as the User-Agent header tells them.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=6
+	// +listType=set
+	// +optional
+	Platforms []Platform `json:"platforms,omitempty"`
+
+	// languages are compared with the visitor's first choice in
+	// Accept-Language. "de" matches "de-AT" too.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=35
+	// +kubebuilder:validation:items:Pattern=`^[a-zA-Z]{2,8}(-[a-zA-Z0-9]{1,8})*$`
+	// +listType=set
+	// +optional
+	Languages []string `json:"languages,omitempty"`
+
+	// countries are ISO 3166-1 codes such as "DE", compared with the header
+	// that the redirector's --country-header names.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=250
+	// +kubebuilder:validation:items:MaxLength=2
+	// +kubebuilder:validation:items:Pattern=`^[A-Z]{2}$`
+	// +listType=set
+	// +optional
+	Countries []string `json:"countries,omitempty"`
+
+	// queryParams are looked for in the visitor's query.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	QueryParams []QueryParam `json:"queryParams,omitempty"`
+}
+
+// QueryParam is a parameter of a visitor's query.
+type QueryParam struct {
+	// name is the parameter's name, decoded.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	Name string `json:"name"`
+
+	// value is the parameter's value, decoded. Unset, any value matches.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Value *string `json:"value,omitempty"`
+}
+
+// Platform is a visitor's operating system.
+//
+// +kubebuilder:validation:Enum=iOS;Android;Windows;macOS;Linux;ChromeOS
+type Platform string
+
+// The platforms that rules can tell apart.
+const (
+	PlatformIOS      Platform = "iOS"
+	PlatformAndroid  Platform = "Android"
+	PlatformWindows  Platform = "Windows"
+	PlatformMacOS    Platform = "macOS"
+	PlatformLinux    Platform = "Linux"
+	PlatformChromeOS Platform = "ChromeOS"
+)
+
+// Variant sends a share of visitors to a target of its own.
+type Variant struct {
+	// percent is the share.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	Percent int32 `json:"percent"`
+
+	// target is where they go.
+	Target Target `json:"target"`
+}

@@ -1,0 +1,55 @@
+package route
+
+import (
+	"slices"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+)
+
+// AdmitDeclared says why a link can never have c in this domain, whoever holds it.
+func (d *Domain) AdmitDeclared(spec *v1.ShortLinkSpec, c string) *Refusal {
+	switch err := code.Validate(c, d.Spec.CodeMatching); {
+	case err != nil:
+		return Refuse(v1.ReasonInvalidCode, "%v", err)
+	case code.Contains(spec.RetiredCodes, c, d.Spec.CodeMatching):
+		return Refuse(v1.ReasonInvalidCode, "code %q is both declared and retired: remove it from one of the two", c)
+	case d.IsSharedPrefix(c):
+		return Refuse(v1.ReasonInvalidCode, "code %q is a shared prefix of domain %q: choose a code under it, such as %q", c, d.Name, c+"/name")
+	}
+	return nil
+}
+
+// AdmitRetired says why c cannot be retired in this domain.
+func (d *Domain) AdmitRetired(c string) *Refusal {
+	if err := code.Validate(c, d.Spec.CodeMatching); err != nil {
+		return Refuse(v1.ReasonInvalidCode, "retired %v", err)
+	}
+	return nil
+}
+
+// RequireCode refuses a link that has no code, where none is generated.
+func (d *Domain) RequireCode(spec *v1.ShortLinkSpec) *Refusal {
+	if spec.Code != "" || d.Spec.Codes.Strategy != v1.StrategyNone {
+		return nil
+	}
+	return Refuse(v1.ReasonCodeRequired, "domain %q generates no codes: set spec.code", d.Name)
+}
+
+// Wants reports whether the link that a claim names still has a use for it.
+func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
+	return link.Domain == claim.Domain &&
+		!code.Contains(link.RetiredCodes, claim.Code, claim.CodeMatching) &&
+		(claim.Origin == v1.OriginGenerated || code.Contains(link.DeclaredCodes(), claim.Code, claim.CodeMatching))
+}
+
+// OwnCodes returns the codes that a link has or asks for, as Admit needs them.
+func OwnCodes(link *v1.ShortLink) []string {
+	codes := link.Status.Codes()
+	for _, c := range link.Spec.DeclaredCodes() {
+		if !slices.Contains(codes, c) {
+			codes = append(codes, c)
+		}
+	}
+	return codes
+}

@@ -1,0 +1,165 @@
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+// Domain is a LinkDomain, checked and ready to judge links. It never changes.
+type Domain struct {
+	Name string
+	Spec v1.LinkDomainSpec
+	// URL is what short URLs start with, less the slash.
+	URL string
+	// PathPrefix is the path of URL: empty, or such as "/go".
+	PathPrefix string
+	// Hosts are all that the domain asks for, that of its URL first.
+	Hosts []string
+	// Root and NotFound are nil if they are not set.
+	Root     *target.URL
+	NotFound *target.Template
+	// Invalid is the first fault in the spec, or nil.
+	Invalid *Refusal
+
+	created     time.Time
+	port        string
+	namespaces  labels.Selector // nil admits all
+	targetHosts map[string]bool // "example.com" and "*.example.com"; nil admits all
+}
+
+// NewDomain checks a LinkDomain. A faulty field is reported in Invalid and left
+// out, or admits nothing if it is a policy, so that one slip in an edit stops
+// no more printed links than it must.
+func NewDomain(object *v1.LinkDomain) *Domain {
+	d := &Domain{Name: object.Name, Spec: object.Spec, created: object.CreationTimestamp.Time}
+	if len(d.Spec.AllowedSchemes) == 0 {
+		d.Spec.AllowedSchemes = []string{"http", "https", "mailto"}
+	}
+	d.readHosts()
+	d.readTargets()
+	d.readPolicy()
+	d.checkCodes()
+	return d
+}
+
+// ShortURL returns the public URL of a code.
+func (d *Domain) ShortURL(code string) string { return d.URL + "/" + target.EscapeCode(code) }
+
+// IsSharedPrefix reports whether every namespace may nest codes under segment.
+func (d *Domain) IsSharedPrefix(segment string) bool {
+	return code.Contains(d.Spec.SharedPrefixes, segment, d.Spec.CodeMatching)
+}
+
+// valid records err, if it is the first, against a field.
+func (d *Domain) valid(field string, err error) bool {
+	if err != nil && d.Invalid == nil {
+		d.Invalid = Refuse(v1.ReasonInvalidSpec, "spec.%s %v", field, err)
+	}
+	return err == nil
+}
+
+func (d *Domain) readHosts() {
+	if url, err := target.Parse(d.Spec.URL); d.valid("url", err) {
+		d.URL = strings.TrimSuffix(url.Location, "/")
+		d.PathPrefix = strings.TrimSuffix(url.Path(), "/")
+		d.Hosts, d.port = []string{url.Host}, url.Port()
+	}
+	for _, name := range d.Spec.ExtraHosts {
+		if host, err := target.ParseHost(name); d.valid("extraHosts", err) {
+			d.Hosts = append(d.Hosts, host)
+		}
+	}
+}
+
+func (d *Domain) readTargets() {
+	if d.Spec.RootTarget != "" {
+		url, err := target.Parse(d.Spec.RootTarget)
+		if path, own := d.ownPath(&url); own && path == "" {
+			err = fmt.Errorf("is the domain's own URL, so it would redirect for ever: write another URL than %s", d.URL)
+		}
+		if d.valid("rootTarget", err) {
+			d.Root = &url
+		}
+	}
+	if d.Spec.NotFoundTarget != "" {
+		template, err := target.ParseTemplate(d.Spec.NotFoundTarget)
+		if path, own := d.ownPath(&template.URL); own && strings.Contains(path, target.Placeholder) {
+			err = fmt.Errorf("leads to another unknown code, so it would redirect for ever: write a URL outside %s", d.URL)
+		}
+		if d.valid("notFoundTarget", err) {
+			d.NotFound = &template
+		}
+	}
+}
+
+func (d *Domain) readPolicy() {
+	if d.Spec.NamespaceSelector != nil {
+		selector, err := metav1.LabelSelectorAsSelector(d.Spec.NamespaceSelector)
+		if err != nil {
+			d.valid("namespaceSelector", fmt.Errorf("is not a valid selector: %.300s", err))
+			selector = labels.Nothing()
+		}
+		d.namespaces = selector
+	}
+	if len(d.Spec.AllowedTargetHosts) > 0 {
+		d.targetHosts = map[string]bool{}
+	}
+	for _, pattern := range d.Spec.AllowedTargetHosts {
+		name, wildcard := strings.CutPrefix(pattern, "*.")
+		if host, err := target.ParseHost(name); d.valid("allowedTargetHosts", err) {
+			if wildcard {
+				host = "*." + host
+			}
+			d.targetHosts[host] = true
+		}
+	}
+}
+
+func (d *Domain) checkCodes() {
+	for _, prefix := range d.Spec.SharedPrefixes {
+		d.valid("sharedPrefixes:", code.Validate(prefix, d.Spec.CodeMatching))
+	}
+	keys := code.Key(d.Spec.Codes.Alphabet, d.Spec.CodeMatching)
+	for i, c := range keys {
+		if strings.ContainsRune(keys[:i], c) {
+			d.valid("codes.alphabet", fmt.Errorf("has %q twice, as codeMatching %s sees it: keep one", c, d.Spec.CodeMatching))
+		}
+	}
+}
+
+// AssignHosts gives each host to the oldest domain that asks for it or, among
+// domains created in the same second, to the first by name.
+func AssignHosts(domains []*Domain) map[string]*Domain {
+	byAge := slices.SortedFunc(slices.Values(domains), func(a, b *Domain) int {
+		return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.Name, b.Name))
+	})
+	hosts := map[string]*Domain{}
+	for _, d := range byAge {
+		for _, host := range d.Hosts {
+			if hosts[host] == nil {
+				hosts[host] = d
+			}
+		}
+	}
+	return hosts
+}
+
+// CheckHosts refuses a domain that lost one of its hosts in AssignHosts.
+func (d *Domain) CheckHosts(assigned map[string]*Domain) *Refusal {
+	for _, host := range d.Hosts {
+		if holder := assigned[host]; holder != d {
+			return Refuse(v1.ReasonHostTaken, "host %q belongs to the older domain %q: remove it from one of the two", host, holder.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package route
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+// SelectsNamespaces reports whether AdmitNamespace depends on labels.
+func (d *Domain) SelectsNamespaces() bool { return d.namespaces != nil && !d.namespaces.Empty() }
+
+// AdmitNamespace says why a namespace with these labels may not use the domain.
+func (d *Domain) AdmitNamespace(namespace labels.Set) *Refusal {
+	if !d.SelectsNamespaces() || d.namespaces.Matches(namespace) {
+		return nil
+	}
+	return Refuse(v1.ReasonNamespaceNotAllowed,
+		"this namespace does not match the namespaceSelector of domain %q: choose another domain, or ask an administrator to label the namespace", d.Name)
+}
+
+// Admit says why the domain does not serve a route under the given codes.
+func (d *Domain) Admit(r *Route, codes []string) *Refusal {
+	for field, url := range r.Targets() {
+		switch {
+		case !slices.Contains(d.Spec.AllowedSchemes, url.Scheme):
+			return Refuse(v1.ReasonTargetNotAllowed,
+				"%s uses the scheme %.64q, and domain %q allows only %s: change the target, or ask an administrator to add it to allowedSchemes",
+				field, url.Scheme, d.Name, strings.Join(d.Spec.AllowedSchemes, ", "))
+		case !d.allowsHost(url):
+			return Refuse(v1.ReasonTargetNotAllowed,
+				"%s leads to the host %q, which domain %q does not allow: change the target, or ask an administrator to add it to allowedTargetHosts",
+				field, url.Host, d.Name)
+		case d.leadsTo(url, codes):
+			return Refuse(v1.ReasonInvalidTarget,
+				"%s is this link's own short URL, so it would redirect for ever: write the URL that it should lead to", field)
+		}
+	}
+	return nil
+}
+
+func (d *Domain) allowsHost(url *target.URL) bool {
+	if d.targetHosts == nil || url.Scheme == "mailto" || url.Host == "" && !url.IsWeb() || d.targetHosts[url.Host] {
+		return true
+	}
+	var buffer [256]byte
+	for i, c := range url.Host {
+		if c == '.' && i > 0 && d.targetHosts[string(append(append(buffer[:0], '*'), url.Host[i:]...))] {
+			return true
+		}
+	}
+	return false
+}
+
+// leadsTo reports whether url is the short URL of one of codes.
+func (d *Domain) leadsTo(url *target.URL, codes []string) bool {
+	path, own := d.ownPath(url)
+	path = strings.TrimSuffix(path, "/"+target.Placeholder)
+	return own && code.Contains(codes, TrimPasted(path), d.Spec.CodeMatching)
+}
+
+// ownPath returns, decoded, what url asks of this domain, if that is where it leads.
+func (d *Domain) ownPath(url *target.URL) (path string, own bool) {
+	if !url.IsWeb() || !slices.Contains(d.Hosts, url.Host) {
+		return "", false
+	}
+	// Another port of the same machine is another server, as in local development.
+	if port := url.Port(); port != "" && port != d.port {
+		return "", false
+	}
+	path, own = d.CutPrefix(url.Path())
+	return target.Unescape(path), own
+}
+
+// CutPrefix returns what follows the domain's path and a slash in a request's path.
+func (d *Domain) CutPrefix(path string) (rest string, found bool) {
+	rest, found = strings.CutPrefix(path, d.PathPrefix)
+	if !found || rest == "" {
+		return "", found
+	}
+	return strings.CutPrefix(rest, "/")
+}
+
+// TrimPasted removes a trailing slash and the punctuation that sticks to a URL
+// in a sentence. No code ends in any of them.
+func TrimPasted(path string) string { return strings.TrimRight(path, "/.,;:!)]>") }

@@ -1,0 +1,70 @@
+package route
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+// Request is what a route needs to know of one visit.
+type Request struct {
+	Time time.Time
+	// Subpath is what follows the code and a slash, still escaped, or empty.
+	Subpath string
+	// Query is the raw query, without its question mark.
+	Query string
+	// Visitor is needed only if the route Varies.
+	Visitor Visitor
+}
+
+// Redirect is the answer to a visit.
+type Redirect struct {
+	Location   string
+	StatusCode int
+	// CacheSeconds is how long the answer may be reused.
+	CacheSeconds int
+	// Private keeps the answer out of shared caches.
+	Private bool
+}
+
+// ServesSubpaths reports whether paths below the link's codes lead anywhere.
+func (r *Route) ServesSubpaths() bool { return r.subpath != nil }
+
+// Varies reports whether the answer depends on who is asking.
+func (r *Route) Varies() bool { return len(r.rules) > 0 || len(r.variants) > 0 }
+
+// Redirect answers a visit. Location is empty if the link leads nowhere: in a
+// state other than Redirecting, or for a subpath that it does not serve.
+func (r *Route) Redirect(req *Request) (Redirect, State) {
+	state, until := r.State(req.Time)
+	answer := Redirect{StatusCode: int(r.statusCode), CacheSeconds: int(r.cacheSeconds), Private: r.Varies()}
+	if !until.IsZero() {
+		answer.CacheSeconds = min(answer.CacheSeconds, int(until.Sub(req.Time)/time.Second))
+	}
+
+	switch {
+	case state == Disabled, req.Subpath != "" && r.subpath == nil:
+	case state != Redirecting:
+		if r.fallback != nil {
+			answer.Location, answer.StatusCode = r.fallback.Location, temporary(answer.StatusCode)
+		}
+	case req.Subpath != "":
+		answer.Location, _ = r.subpath.Expand(req.Subpath)
+	default:
+		answer.Location = r.choose(req).Location
+	}
+	if answer.Location == "" {
+		return Redirect{}, state
+	}
+	answer.Location = target.JoinQuery(answer.Location, req.Query, r.queryPolicy)
+	return answer, state
+}
+
+// temporary keeps crawlers from taking a fallback for the link's new home.
+func temporary(statusCode int) int {
+	if statusCode == http.StatusTemporaryRedirect || statusCode == http.StatusPermanentRedirect {
+		return http.StatusTemporaryRedirect
+	}
+	return http.StatusFound
+}

@@ -1,0 +1,152 @@
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"net/http"
+	"time"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+// Route is a link's spec, checked and ready to answer visitors. It never changes.
+type Route struct {
+	target       target.URL
+	queryPolicy  v1.QueryPolicy
+	statusCode   int32
+	cacheSeconds int32
+	disabled     bool
+	*options
+}
+
+// options holds what most links lack. They all share noOptions, which keeps a
+// large index small.
+type options struct {
+	subpath    *target.Template
+	fallback   *target.URL
+	start, end *time.Time
+	rules      []rule
+	variants   []variant
+}
+
+var noOptions = &options{}
+
+// New checks all of a spec that does not depend on its domain.
+func New(spec *v1.ShortLinkSpec) (*Route, *Refusal) {
+	var c compiler
+	r := &Route{
+		target:      c.url("spec.target", spec.Target),
+		queryPolicy: spec.QueryPolicy,
+		statusCode:  cmp.Or(spec.StatusCode, http.StatusFound),
+		disabled:    spec.Disabled,
+		options:     c.options(spec),
+	}
+	switch {
+	case spec.CacheSeconds != nil:
+		r.cacheSeconds = *spec.CacheSeconds
+	case r.statusCode == http.StatusMovedPermanently, r.statusCode == http.StatusPermanentRedirect:
+		r.cacheSeconds = 90 // left alone, browsers keep a permanent redirect for ever
+	}
+	if c.refusal != nil {
+		return nil, c.refusal
+	}
+	if c.bytes > v1.MaxTargetBytes {
+		return nil, Refuse(v1.ReasonInvalidTarget,
+			"the targets hold %d bytes in all, and %d are allowed: shorten them, or split the link", c.bytes, v1.MaxTargetBytes)
+	}
+	return r, nil
+}
+
+// compiler checks a spec's targets, and keeps the first refusal.
+type compiler struct {
+	refusal *Refusal
+	bytes   int
+}
+
+func (c *compiler) url(field, raw string) target.URL {
+	url, err := target.Parse(raw)
+	c.record(field, raw, err)
+	return url
+}
+
+func (c *compiler) record(field, raw string, err error) {
+	c.bytes += len(raw)
+	if err != nil && c.refusal == nil {
+		c.refusal = Refuse(v1.ReasonInvalidTarget, "%s %v", field, err)
+	}
+}
+
+func (c *compiler) options(spec *v1.ShortLinkSpec) *options {
+	if spec.SubpathTarget == "" && spec.FallbackTarget == "" && spec.StartTime == nil &&
+		spec.ExpirationTime == nil && len(spec.Rules) == 0 && len(spec.Variants) == 0 {
+		return noOptions
+	}
+	o := &options{}
+	if spec.SubpathTarget != "" {
+		template, err := target.ParseTemplate(spec.SubpathTarget)
+		c.record("spec.subpathTarget", spec.SubpathTarget, err)
+		o.subpath = &template
+	}
+	if spec.FallbackTarget != "" {
+		o.fallback = new(c.url("spec.fallbackTarget", spec.FallbackTarget))
+	}
+	if spec.StartTime != nil {
+		o.start = &spec.StartTime.Time
+	}
+	if spec.ExpirationTime != nil {
+		o.end = &spec.ExpirationTime.Time
+	}
+	for i, r := range spec.Rules {
+		field := fmt.Sprintf("spec.rules[%d].target", i)
+		o.rules = append(o.rules, rule{when: r.When, field: field, target: c.url(field, r.Target)})
+	}
+	for i, v := range spec.Variants {
+		field := fmt.Sprintf("spec.variants[%d].target", i)
+		o.variants = append(o.variants, variant{percent: v.Percent, field: field, target: c.url(field, v.Target)})
+	}
+	return o
+}
+
+// Targets yields every target of the route, with the field that holds it.
+func (r *Route) Targets() iter.Seq2[string, *target.URL] {
+	return func(yield func(string, *target.URL) bool) {
+		more := yield("spec.target", &r.target) &&
+			(r.subpath == nil || yield("spec.subpathTarget", &r.subpath.URL)) &&
+			(r.fallback == nil || yield("spec.fallbackTarget", r.fallback))
+		for i := 0; more && i < len(r.rules); i++ {
+			more = yield(r.rules[i].field, &r.rules[i].target)
+		}
+		for i := 0; more && i < len(r.variants); i++ {
+			more = yield(r.variants[i].field, &r.variants[i].target)
+		}
+	}
+}
+
+// State is what a served link does at one moment. Its values are the reasons
+// of the Active condition.
+type State string
+
+// The states.
+const (
+	Redirecting State = v1.ReasonRedirecting
+	Scheduled   State = v1.ReasonScheduled
+	Expired     State = v1.ReasonExpired
+	Disabled    State = v1.ReasonDisabled
+)
+
+// State returns the route's state at now, and when that ends: zero for never.
+func (r *Route) State(now time.Time) (state State, until time.Time) {
+	switch {
+	case r.disabled:
+		return Disabled, time.Time{}
+	case r.start != nil && now.Before(*r.start):
+		return Scheduled, *r.start
+	case r.end == nil:
+		return Redirecting, time.Time{}
+	case now.Before(*r.end):
+		return Redirecting, *r.end
+	}
+	return Expired, time.Time{}
+}

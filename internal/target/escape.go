@@ -1,0 +1,81 @@
+package target
+
+import "strings"
+
+// byteSet holds the bytes that may stand unescaped in one place of a URL.
+type byteSet [256]bool
+
+const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+var (
+	inComponent = setOf(alphanumeric + "-._~")
+	inCode      = setOf(alphanumeric + "-._~:@/")
+	inPath      = setOf(alphanumeric + "-._~:@/!$&'()*+,;=%")
+	inQuery     = setOf(alphanumeric + "-._~:@/!$&'()*+,;=%?[]{}|^`\\\"<>")
+	inHeader    = setOf(alphanumeric + "-._~:@/!$&'()*+,;=%?[]{}|^`\\\"<>#")
+)
+
+func setOf(members string) *byteSet {
+	var set byteSet
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return &set
+}
+
+// EscapeCode returns a code as it stands in a short URL.
+func EscapeCode(code string) string { return string(appendEscaped(nil, code, inCode)) }
+
+// escaped returns s with all that a header cannot carry percent-encoded.
+func escaped(s string) string {
+	for i := range len(s) {
+		if !inHeader[s[i]] {
+			return string(appendEscaped(nil, s, inHeader))
+		}
+	}
+	return s
+}
+
+func appendEscaped(dst []byte, s string, keep *byteSet) []byte {
+	const hex = "0123456789ABCDEF"
+	for i := range len(s) {
+		if c := s[i]; keep[c] {
+			dst = append(dst, c)
+		} else {
+			dst = append(dst, '%', hex[c>>4], hex[c&0xF])
+		}
+	}
+	return dst
+}
+
+// Unescape decodes percent-encoding as browsers do: a percent sign that starts
+// no valid escape stays.
+func Unescape(s string) string {
+	if !strings.Contains(s, "%") {
+		return s
+	}
+	decoded := make([]byte, 0, len(s))
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '%' && i+2 < len(s) {
+			high, highOK := unhex(s[i+1])
+			low, lowOK := unhex(s[i+2])
+			if highOK && lowOK {
+				c = high<<4 | low
+				i += 2
+			}
+		}
+		decoded = append(decoded, c)
+	}
+	return string(decoded)
+}
+
+func unhex(c byte) (byte, bool) {
+	switch lower := c | 0x20; {
+	case '0' <= c && c <= '9':
+		return c - '0', true
+	case 'a' <= lower && lower <= 'f':
+		return lower - 'a' + 10, true
+	}
+	return 0, false
+}
