@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/utils/clock"
+
+	"github.com/shortlink-operator/shortlink/internal/serve"
+	"github.com/shortlink-operator/shortlink/redirector"
+	"github.com/shortlink-operator/shortlink/redirector/visitor"
+)
+
+func redirectorCommand() *cobra.Command {
+	var shared serve.Flags
+	var options redirector.Options
+	var address string
+	var proxies []string
+	cmd := &cobra.Command{
+		Use:   "redirector",
+		Short: "Serve short URLs",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if options.TrustedProxies, err = visitor.ParseProxies(proxies); err != nil {
+				return fmt.Errorf("--trusted-proxies: %w", err)
+			}
+			if options.CountryHeader != "" && len(proxies) == 0 {
+				return errors.New("--country-header counts only from trusted proxies: name them with --trusted-proxies")
+			}
+			if options.MaxConnections < 1 {
+				return fmt.Errorf("--max-connections is %d: write 1 or more", options.MaxConnections)
+			}
+			process, err := shared.Start("redirector")
+			if err != nil {
+				return err
+			}
+			options.Logger, options.Registry, options.Clock = process.Logger, process.Registry(), clock.RealClock{}
+			server, err := redirector.New(process.Config, options)
+			if err != nil {
+				return err
+			}
+			ctx := cmd.Context()
+			listener, err := serve.Listen(ctx, "bind-address", address)
+			if err != nil {
+				return err
+			}
+			return process.Run(ctx, server.Ready, func() error { return server.Run(ctx, listener) })
+		},
+	}
+	flags := cmd.Flags()
+	shared.AddTo(flags)
+	flags.StringVar(&address, "bind-address", ":8000", "`address` that serves short URLs")
+	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and country headers are believed, such as 10.0.0.0/8")
+	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")
+	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "connections served at once; more get a 503")
+	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long requests are still answered after SIGTERM")
+	flags.BoolVar(&options.AccessLog, "access-log", false, "log every request, with the visitor's address and without the query")
+	return cmd
+}

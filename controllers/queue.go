@@ -1,0 +1,56 @@
+package controllers
+
+import (
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/shortlink-operator/shortlink/controllers/counter"
+)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+func addAll(queue queue, requests []reconcile.Request) {
+	for _, request := range requests {
+		queue.Add(request)
+	}
+}
+
+// specChanged also passes an object that was deleted and created again while
+// the watch was down, which looks like an update and may have the same generation.
+var specChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+}}
+
+// workers keeps retries frequent enough that work resumes soon after an outage.
+func workers(n int) controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: n,
+		ReconciliationTimeout:   time.Minute,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, 15*time.Second),
+	}
+}
+
+// retryRaces turns the loss of a race, which is routine here, into a quiet retry.
+func retryRaces(result reconcile.Result, err error) (reconcile.Result, error) {
+	switch {
+	case err == nil:
+		return result, nil
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), errors.Is(err, counter.ErrNoShard), isGone(err):
+		return reconcile.Result{RequeueAfter: 250 * time.Millisecond}, nil
+	}
+	return reconcile.Result{}, err
+}
+
+// isGone tells a deleted object from, say, a missing namespace for the counters.
+func isGone(err error) bool {
+	var status *apierrors.StatusError
+	return errors.As(err, &status) && apierrors.IsNotFound(err) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind != "namespaces"
+}

@@ -1,0 +1,171 @@
+// Package controllers gives links their codes, and reports on links and domains
+// in their status. Every replica works; there is no leader.
+package controllers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/controllers/claims"
+	"github.com/shortlink-operator/shortlink/controllers/counter"
+	"github.com/shortlink-operator/shortlink/controllers/shard"
+)
+
+// +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains,verbs=get;list;watch
+// +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks/status;linkdomains/status,verbs=update
+// +kubebuilder:rbac:groups=shortlink.dev,resources=codeclaims,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=shortlink-system,resources=leases,verbs=get;list;create;update
+// +kubebuilder:rbac:groups="",namespace=shortlink-system,resources=configmaps,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=shortlink-system,resources=secrets,verbs=create
+// +kubebuilder:rbac:groups="",namespace=shortlink-system,resources=secrets,resourceNames=shortlink-key,verbs=get
+
+// Options configures one replica.
+type Options struct {
+	// Namespace holds the Leases, the counters and the key.
+	Namespace string
+	// Stride is the step between one shard's numbers, and so the most replicas that work at once.
+	Stride int
+	// LeaseDuration is how long a replica that died keeps its links waiting.
+	LeaseDuration time.Duration
+	// Registry receives the metrics.
+	Registry prometheus.Registerer
+	// Clock is the real one if it is nil.
+	Clock clock.WithTicker
+}
+
+// Replica is one controller process.
+type Replica struct {
+	manager manager.Manager
+	elector *shard.Elector
+	ledger  *claims.Ledger
+}
+
+// New prepares a replica. It needs the API server, and the CRDs installed.
+func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, error) {
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	// The workers bound the load, and the API server's own fairness does the rest.
+	cfg = rest.CopyConfig(cfg)
+	cfg.QPS = -1
+	mgr, err := manager.New(cfg, manager.Options{
+		Scheme:     scheme,
+		Logger:     log.FromContext(ctx),
+		Cache:      cacheOptions(options.Registry),
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: 10 * time.Minute},
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &Replica{manager: mgr}
+	if r.elector, err = newElector(cfg, options); err != nil {
+		return nil, err
+	}
+	if err = r.setUp(ctx, options); meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("the cluster lacks shortlink's CRDs: apply config/crd, as `make install` does (%w)", err)
+	}
+	return r, err
+}
+
+// Ready reports whether the replica has seen every claim. One that stands by is ready too.
+func (r *Replica) Ready() bool { return r.ledger.HasSynced() }
+
+// Run works until ctx ends.
+func (r *Replica) Run(ctx context.Context) error {
+	err := r.manager.Start(ctx)
+	// Only now have the reconcilers stopped, so that the shard is free in fact.
+	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if err := r.elector.Release(releaseCtx); err != nil {
+		log.FromContext(ctx).Error(err, "The shard stays taken until its Lease expires")
+	}
+	return err
+}
+
+func newElector(cfg *rest.Config, options Options) (*shard.Elector, error) {
+	// A proxy function makes client-go open a connection of its own, where
+	// renewals do not queue behind a burst of claims.
+	cfg = rest.CopyConfig(cfg)
+	if cfg.Proxy == nil {
+		cfg.Proxy = http.ProxyFromEnvironment
+	}
+	leases, err := leaseclient.NewForConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	identity := host + "_" + strings.ToLower(rand.Text()[:8])
+	return shard.NewElector(leases.Leases(options.Namespace), options.Clock, identity, options.Stride, options.LeaseDuration), nil
+}
+
+func (r *Replica) setUp(ctx context.Context, options Options) error {
+	mgr, shards := r.manager, &r.elector.Membership
+	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
+	if r.ledger, err = claims.NewLedger(ctx, mgr.GetCache(), live, options.Stride); err != nil {
+		return err
+	}
+	source := struct {
+		*counter.Counter
+		*counter.KeyStore
+	}{
+		&counter.Counter{Client: live, Namespace: options.Namespace, Stride: options.Stride, Shard: shards.Own, Highest: r.ledger.Highest},
+		&counter.KeyStore{Client: live, Namespace: options.Namespace},
+	}
+	verdicts := &verdicts{}
+	domains := &domainReconciler{client: mgr.GetClient(), ledger: r.ledger, shards: shards, verdicts: verdicts, clock: options.Clock}
+	links := &linkReconciler{
+		client:   mgr.GetClient(),
+		granter:  &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry)},
+		shards:   shards,
+		verdicts: verdicts,
+		recorder: mgr.GetEventRecorder("shortlink-controller"),
+		clock:    options.Clock,
+	}
+	return errors.Join(
+		domains.setUp(mgr),
+		links.setUp(ctx, mgr),
+		registerMetrics(ctx, options.Registry, mgr.GetCache(), shards),
+		mgr.Add(manager.RunnableFunc(r.elect)),
+	)
+}
+
+// elect takes a shard only once the replica can work on it.
+func (r *Replica) elect(ctx context.Context) error {
+	if !r.manager.GetCache().WaitForCacheSync(ctx) {
+		return nil
+	}
+	return r.elector.Start(ctx)
+}

@@ -1,0 +1,127 @@
+package index
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+// Standing is what has become of a code.
+type Standing int
+
+// The standings.
+const (
+	// Unknown is a code that no link has or had.
+	Unknown Standing = iota
+	// Served is a code that leads to a link.
+	Served
+	// Withheld is a link's code that policy refuses, or that its status does not list yet.
+	Withheld
+	// Gone is a code that was retired or dropped, or whose link was deleted or moved.
+	Gone
+)
+
+// Match is the result of a lookup.
+type Match struct {
+	Standing Standing
+	// Code is the code as it was claimed, and Link the link, if it is Served.
+	Code string
+	Link *Link
+	// Subpath is what follows the code and a slash, still escaped.
+	Subpath string
+}
+
+// maxCodeBytes is generous: a decomposed spelling has several characters for each of a code's.
+const maxCodeBytes = 4 * utf8.UTFMax * v1.MaxCodeLength
+
+// Domain returns the domain that serves a host, given in the form of target.URL.Host, or nil.
+func (x *Index) Domain(host string) *route.Domain {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.hosts[host]
+}
+
+// Lookup finds the code that a path asks for. path follows the domain's prefix
+// and a slash, and is still escaped. The search stops at any code that a link
+// has or had, so one link's visitors never fall through to another.
+func (x *Index) Lookup(domain *route.Domain, path string) Match {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	// No code ends in what TrimPasted removes, so this finds an exact code too.
+	if match := x.match(domain, route.TrimPasted(target.Unescape(path))); match.Standing != Unknown {
+		return match
+	}
+
+	for end := min(len(path), 3*maxCodeBytes); ; {
+		if end = strings.LastIndexByte(path[:end], '/'); end < 0 {
+			return Match{}
+		}
+		prefix := target.Unescape(path[:end])
+		if strings.Count(prefix, "/") >= v1.MaxCodeLength/2 {
+			continue
+		}
+		switch match := x.match(domain, prefix); {
+		case match.Standing == Served && !match.Link.Route.ServesSubpaths():
+			return Match{}
+		case match.Standing != Unknown:
+			match.Subpath = path[end+1:]
+			return match
+		}
+	}
+}
+
+// match judges one code. It is served when the claim names the link, the link
+// is in the claim's domain, and its status lists the code: a status alone,
+// forged or stale, takes nothing from anyone.
+func (x *Index) match(domain *route.Domain, text string) Match {
+	claim := x.claim(domain.Name, text)
+	if claim == nil {
+		return Match{}
+	}
+	link := claim.slot.link
+	switch {
+	case claim.holder.Name == "":
+		if x.retired[retirement{claim.domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0 {
+			return Match{Standing: Gone}
+		}
+		return Match{} // only the first segment of other codes
+	case link == nil, link.domain != claim.domain, claim.among(link.retired):
+		return Match{Standing: Gone}
+	case !claim.among(link.codes[:link.served]):
+		if claim.generated || claim.among(link.codes) {
+			return Match{Standing: Withheld}
+		}
+		return Match{Standing: Gone}
+	case !x.admits(domain, link):
+		return Match{Standing: Withheld}
+	}
+	return Match{Standing: Served, Code: claim.code, Link: link}
+}
+
+func (x *Index) claim(domain, text string) *Claim {
+	t := x.tables[domain]
+	if t == nil || len(text) > maxCodeBytes {
+		return nil
+	}
+	if claim := t.exact[code.Key(text, v1.MatchExact)]; claim != nil || len(t.ignoreCase) == 0 {
+		return claim
+	}
+	var buffer [v1.MaxCodeLength]byte
+	return t.ignoreCase[string(code.AppendKey(buffer[:0], text, v1.MatchIgnoreCase))]
+}
+
+func (x *Index) admits(domain *route.Domain, link *Link) bool {
+	if domain.SelectsNamespaces() {
+		labels, known := x.namespaces[link.ID.Namespace]
+		if !known || domain.AdmitNamespace(labels) != nil {
+			return false
+		}
+	}
+	return link.Route != nil && domain.Admit(link.Route, link.codes) == nil
+}
+
+func (c *Claim) among(codes []string) bool { return code.Contains(codes, c.code, c.matching) }

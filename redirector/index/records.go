@@ -1,0 +1,106 @@
+package index
+
+import (
+	"slices"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/route"
+)
+
+// The informers keep these records in place of the objects, and the index
+// points at the same ones, so a link is in memory once and without its metadata.
+
+// LinkID names a link.
+type LinkID = v1.LinkReference
+
+// Link is what the redirector keeps of a ShortLink. It never changes.
+type Link struct {
+	ID LinkID
+	// Route is nil if the spec is refused.
+	Route *route.Route
+
+	domain  string
+	version string
+	// codes are those in the status, which are served, and then those only declared.
+	codes   []string
+	served  int
+	retired []string
+}
+
+// Claim is what the redirector keeps of a CodeClaim.
+type Claim struct {
+	name    string
+	version string
+
+	domain    string
+	code      string
+	key       string // empty if the claim is not binding
+	matching  v1.CodeMatching
+	holder    LinkID
+	generated bool
+
+	slot *slot // set by the index
+}
+
+// Compact is an informer transform that turns links and claims into records.
+func Compact(object any) (any, error) {
+	switch object := object.(type) {
+	case *v1.ShortLink:
+		return NewLink(object), nil
+	case *v1.CodeClaim:
+		return NewClaim(object), nil
+	case metav1.Object:
+		object.SetManagedFields(nil)
+		object.SetAnnotations(nil)
+	}
+	return object, nil
+}
+
+// NewLink returns a link's record.
+func NewLink(link *v1.ShortLink) *Link {
+	checked, _ := route.New(&link.Spec) // the controller reports a refusal
+	return &Link{
+		ID:      LinkID{Namespace: intern(link.Namespace), Name: link.Name},
+		Route:   checked,
+		domain:  intern(link.Spec.Domain),
+		version: link.ResourceVersion,
+		codes:   slices.Clip(route.OwnCodes(link)),
+		served:  len(link.Status.Codes()),
+		retired: link.Spec.RetiredCodes,
+	}
+}
+
+// NewClaim returns a claim's record.
+func NewClaim(claim *v1.CodeClaim) *Claim {
+	spec := &claim.Spec
+	record := &Claim{
+		name:      claim.Name,
+		version:   claim.ResourceVersion,
+		domain:    intern(spec.Domain),
+		code:      spec.Code,
+		matching:  intern(spec.CodeMatching),
+		holder:    LinkID{Namespace: intern(spec.Link.Namespace), Name: spec.Link.Name},
+		generated: spec.Origin == v1.OriginGenerated,
+	}
+	if code.Binding(claim) {
+		record.key = code.Key(spec.Code, spec.CodeMatching)
+	}
+	return record
+}
+
+// GetObjectMeta lets an informer store the record.
+func (l *Link) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: l.ID.Namespace, Name: l.ID.Name, ResourceVersion: l.version}
+}
+
+// GetObjectMeta lets an informer store the record.
+func (c *Claim) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Name: c.name, ResourceVersion: c.version}
+}
+
+// intern shares the strings that many records repeat.
+func intern[T ~string](s T) T { return unique.Make(s).Value() }

@@ -1,0 +1,127 @@
+package server
+
+import (
+	"strconv"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/target"
+	"github.com/shortlink-operator/shortlink/redirector/index"
+	"github.com/shortlink-operator/shortlink/redirector/pages"
+)
+
+const (
+	noStore = "no-store"
+	// Crawlers may follow links: the ones that draw previews in chats obey this file too.
+	robots = "User-agent: *\nAllow: /\n"
+)
+
+func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
+	if !s.open.Load() {
+		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
+		return s.explain(ctx, unavailable, pages.Starting, "")
+	}
+	req := readRequest(ctx)
+	domain := s.index.Domain(req.host)
+	if domain == nil {
+		return s.explain(ctx, unknownHost, pages.UnknownHost, req.host)
+	}
+
+	path, inside := domain.CutPrefix(req.path)
+	switch {
+	case req.path == "/robots.txt", path == "robots.txt":
+		ctx.SuccessString("text/plain; charset=utf-8", robots)
+		return page
+	case req.path == "/favicon.ico", path == "favicon.ico":
+		ctx.SetStatusCode(fasthttp.StatusNoContent)
+		return page
+	case !inside:
+		return s.notFound(ctx, req)
+	case path == "":
+		return s.root(ctx, domain, req)
+	}
+
+	switch match := s.index.Lookup(domain, path); match.Standing {
+	case index.Served:
+		return s.follow(ctx, match, req)
+	case index.Withheld:
+		return s.explain(ctx, refused, pages.Withheld, target.Unescape(req.path))
+	case index.Gone:
+		return s.explain(ctx, gone, pages.Gone, target.Unescape(req.path))
+	case index.Unknown:
+	}
+	if domain.NotFound != nil {
+		if location, ok := domain.NotFound.Expand(path); ok {
+			redirect(ctx, route.Redirect{Location: location, StatusCode: fasthttp.StatusFound})
+			return notFound
+		}
+	}
+	return s.notFound(ctx, req)
+}
+
+func (s *Server) root(ctx *fasthttp.RequestCtx, domain *route.Domain, req request) outcome {
+	if domain.Root == nil {
+		return s.notFound(ctx, req)
+	}
+	redirect(ctx, route.Redirect{Location: domain.Root.Location, StatusCode: fasthttp.StatusFound})
+	return root
+}
+
+func (s *Server) follow(ctx *fasthttp.RequestCtx, match index.Match, req request) outcome {
+	visit := route.Request{Time: s.options.Clock.Now(), Subpath: match.Subpath, Query: req.query}
+	if match.Link.Route.Varies() {
+		visit.Visitor = s.describeVisitor(ctx, match.Link.ID)
+	}
+	answer, state := match.Link.Route.Redirect(&visit)
+	switch {
+	case answer.Location != "" && state == route.Redirecting:
+		redirect(ctx, answer)
+		return redirected
+	case answer.Location != "":
+		redirect(ctx, answer)
+		return fallback
+	case state == route.Scheduled:
+		return s.explain(ctx, scheduled, pages.Scheduled, target.Unescape(req.path))
+	case state == route.Expired:
+		return s.explain(ctx, expired, pages.Expired, target.Unescape(req.path))
+	case state == route.Disabled:
+		return s.explain(ctx, disabled, pages.Disabled, target.Unescape(req.path))
+	}
+	return s.notFound(ctx, req)
+}
+
+// redirect sets Location itself, since fasthttp's Redirect would rewrite it.
+func redirect(ctx *fasthttp.RequestCtx, answer route.Redirect) {
+	headers := &ctx.Response.Header
+	headers.SetStatusCode(answer.StatusCode)
+	headers.Add(fasthttp.HeaderLocation, answer.Location)
+	if answer.CacheSeconds <= 0 {
+		headers.Add(fasthttp.HeaderCacheControl, noStore)
+		return
+	}
+	scope := "public, max-age="
+	if answer.Private {
+		scope = "private, max-age="
+	}
+	var buffer [32]byte
+	headers.AddBytesV(fasthttp.HeaderCacheControl, strconv.AppendInt(append(buffer[:0], scope...), int64(answer.CacheSeconds), 10))
+}
+
+func (s *Server) notFound(ctx *fasthttp.RequestCtx, req request) outcome {
+	return s.explain(ctx, notFound, pages.NotFound, target.Unescape(req.path))
+}
+
+// explain shows a problem. It is never cacheable: the link may be there in a moment.
+func (s *Server) explain(ctx *fasthttp.RequestCtx, result outcome, problem pages.Problem, subject string) outcome {
+	headers := &ctx.Response.Header
+	headers.SetStatusCode(problem.StatusCode)
+	headers.SetContentType("text/html; charset=utf-8")
+	headers.Set(fasthttp.HeaderCacheControl, noStore)
+	headers.Set(fasthttp.HeaderContentSecurityPolicy, pages.ContentSecurityPolicy)
+	headers.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	if err := problem.Render(ctx, subject); err != nil {
+		s.options.Logger.Error("Cannot render a page", "err", err)
+	}
+	return result
+}

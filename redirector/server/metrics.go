@@ -1,0 +1,86 @@
+package server
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/shortlink-operator/shortlink/redirector/index"
+)
+
+// outcome is how a request was answered. It is the only label that requests
+// have, so visitors cannot add a series.
+type outcome int
+
+const (
+	redirected outcome = iota
+	fallback
+	root
+	page
+	notFound
+	unknownHost
+	refused
+	scheduled
+	expired
+	disabled
+	gone
+	badRequest
+	unavailable
+	failed
+)
+
+var outcomeNames = [...]string{
+	redirected:  "redirected",
+	fallback:    "fallback",
+	root:        "root",
+	page:        "page",
+	notFound:    "not_found",
+	unknownHost: "unknown_host",
+	refused:     "refused",
+	scheduled:   "scheduled",
+	expired:     "expired",
+	disabled:    "disabled",
+	gone:        "gone",
+	badRequest:  "bad_request",
+	unavailable: "unavailable",
+	failed:      "error",
+}
+
+type metrics struct {
+	requests [len(outcomeNames)]prometheus.Counter
+	duration prometheus.Histogram
+}
+
+func newMetrics(registry prometheus.Registerer, x *index.Index) *metrics {
+	with := promauto.With(registry)
+	m := &metrics{duration: with.NewHistogram(prometheus.HistogramOpts{
+		Name:    "shortlink_redirect_duration_seconds",
+		Help:    "Time from a request's arrival to its redirect being ready to send.",
+		Buckets: prometheus.ExponentialBuckets(1e-6, 4, 10),
+	})}
+	requests := with.NewCounterVec(prometheus.CounterOpts{
+		Name: "shortlink_requests_total", Help: "Requests to the redirector, by outcome.",
+	}, []string{"outcome"})
+	for result, name := range outcomeNames {
+		m.requests[result] = requests.WithLabelValues(name)
+	}
+	for resource, count := range map[string]func(index.Size) int{
+		"shortlinks":  func(s index.Size) int { return s.Links },
+		"codeclaims":  func(s index.Size) int { return s.Claims },
+		"linkdomains": func(s index.Size) int { return s.Domains },
+	} {
+		with.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "shortlink_index_objects", Help: "Objects in the redirector's index.",
+			ConstLabels: prometheus.Labels{"resource": resource},
+		}, func() float64 { return float64(count(x.Size())) })
+	}
+	return m
+}
+
+func (m *metrics) observe(result outcome, took time.Duration) {
+	m.requests[result].Inc()
+	if result == redirected {
+		m.duration.Observe(took.Seconds())
+	}
+}
