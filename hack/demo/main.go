@@ -117,11 +117,10 @@ func (d *demo) start(ctx context.Context) error {
 		}
 	}
 	// A link made while replicas are still joining may get two generated codes: harmless, but puzzling in a demo.
-	if err := poll(ctx, func(ctx context.Context) (bool, error) {
-		held, err := d.cp.HeldShards(ctx)
-		return len(held) >= controllers, err
-	}); err != nil {
-		return fmt.Errorf("wait for the controllers to take their shards: %w: see %s", err, d.logs())
+	for _, controller := range d.processes[1:] {
+		if err := controller.WaitForShard(ctx, controllers); err != nil {
+			return err
+		}
 	}
 
 	fmt.Println("Applying config/samples.")

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -95,17 +97,40 @@ func (p *Process) WaitReady(ctx context.Context) error {
 
 // Ready reports whether the process passes its readiness probe now.
 func (p *Process) Ready(ctx context.Context) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.ProbeAddress+"/readyz", nil)
+	_, err := get(ctx, "http://"+p.ProbeAddress+"/readyz")
+	return err == nil
+}
+
+// Metric returns the value of one series, which is written as /metrics shows it, with any labels.
+func (p *Process) Metric(ctx context.Context, series string) (float64, error) {
+	page, err := get(ctx, "http://"+p.MetricsAddress+"/metrics")
 	if err != nil {
-		return false
+		return 0, fmt.Errorf("read the metrics of %s: %w", p.Name, err)
+	}
+	for line := range strings.Lines(page) {
+		if value, found := strings.CutPrefix(line, series+" "); found {
+			return strconv.ParseFloat(strings.TrimSpace(value), 64)
+		}
+	}
+	return 0, fmt.Errorf("%s has no metric %s", p.Name, series)
+}
+
+func get(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
 	}
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return false
+		return "", err
 	}
 	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
 }
 
 // Exited is closed once the process has ended.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -23,4 +25,21 @@ func (cp *ControlPlane) HeldShards(ctx context.Context) ([]string, error) {
 		}
 	}
 	return held, nil
+}
+
+// WaitForShard waits until a controller works on a shard and sees the given number of live ones.
+// Until every replica does, they disagree on how the links are divided.
+func (p *Process) WaitForShard(ctx context.Context, live int) error {
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		own, err := p.Metric(ctx, "shortlink_shard")
+		if err != nil || own < 0 {
+			return false, err
+		}
+		seen, err := p.Metric(ctx, "shortlink_shards_live")
+		return int(seen) == live, err
+	})
+	if err != nil {
+		return fmt.Errorf("%s did not come to hold one of %d live shards: %w; its log ends:\n%s", p.Name, live, err, p.LogTail())
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -61,7 +60,7 @@ func (c *Cluster) Run(ctx context.Context, account, subcommand string, flags ...
 	return p
 }
 
-// StartControllers starts replicas, and waits until each is ready and holds a shard.
+// StartControllers starts replicas, and waits until each is ready, holds a shard and knows of the others.
 // For a replica that is meant to stand by, or to replace a killed one, use Run.
 func (c *Cluster) StartControllers(ctx context.Context, replicas int, flags ...string) []*Process {
 	GinkgoHelper()
@@ -80,8 +79,8 @@ func (c *Cluster) StartControllers(ctx context.Context, replicas int, flags ...s
 	}
 	for _, process := range processes {
 		Expect(process.WaitReady(ctx)).To(Succeed())
+		Expect(process.WaitForShard(ctx, len(before)+replicas)).To(Succeed())
 	}
-	Eventually(c.HeldShards).WithContext(ctx).WithTimeout(time.Minute).Should(HaveLen(len(before) + replicas))
 	return processes
 }
 
