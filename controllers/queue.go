@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/counter"
 )
 
@@ -42,7 +43,8 @@ func retryRaces(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {
 	case err == nil:
 		return result, nil
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), errors.Is(err, counter.ErrNoShard), isGone(err):
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), isGone(err),
+		errors.Is(err, counter.ErrNoShard), errors.Is(err, claims.ErrNearLimit):
 		return reconcile.Result{RequeueAfter: 250 * time.Millisecond}, nil
 	}
 	return reconcile.Result{}, err

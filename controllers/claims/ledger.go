@@ -17,6 +17,10 @@ import (
 // errLimit means that a claim does not exist and that its namespace may have no more.
 var errLimit = errors.New("the namespace has reached maxCodesPerNamespace")
 
+// ErrNearLimit means that creates under way may use up the namespace's last
+// codes. Whether they did is known in a moment.
+var ErrNearLimit = errors.New("the namespace may have reached maxCodesPerNamespace")
+
 // Change is a claim's coming, changing or going, reported once the Ledger knows of it.
 type Change struct {
 	// Before is nil for a new claim, and After for a deleted one.
@@ -69,8 +73,8 @@ func (l *Ledger) OnChange(listener func(Change)) {
 }
 
 func (l *Ledger) observe(before, after *v1.CodeClaim) {
-	added, removed := l.count(after, +1), l.count(before, -1)
 	l.mu.Lock()
+	added, removed := l.count(after, +1), l.count(before, -1)
 	if after != nil {
 		delete(l.unseen, after.Name)
 	}
@@ -157,9 +161,9 @@ func read(ctx context.Context, reader client.Reader, name string) (*v1.CodeClaim
 // create creates a claim unless one of its name exists, and returns whichever
 // then does. An existing one may well be the caller's own, from a lost reply.
 func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (claim *v1.CodeClaim, created bool, err error) {
-	if !l.begin(wanted, limit) {
+	if full := l.begin(wanted, limit); full != nil {
 		if claim, err = l.readLive(ctx, wanted.Name); claim == nil && err == nil {
-			err = errLimit
+			err = full
 		}
 		return claim, false, err
 	}
@@ -184,18 +188,21 @@ func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (c
 }
 
 // begin remembers an attempt to create wanted, unless its namespace is at the limit.
-func (l *Ledger) begin(wanted *v1.CodeClaim, limit int) bool {
+func (l *Ledger) begin(wanted *v1.CodeClaim, limit int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	held := l.inNamespace(wanted.Spec.Domain, wanted.Spec.Link.Namespace)
-	if held+len(l.unseen) >= limit && held+l.unseenBeside(wanted) >= limit {
-		return false
+	switch {
+	case held >= limit:
+		return errLimit
+	case held+len(l.unseen) >= limit && held+l.unseenBeside(wanted) >= limit:
+		return ErrNearLimit
 	}
 	if l.unseen[wanted.Name] == nil {
 		l.unseen[wanted.Name] = map[v1.LinkReference]*v1.CodeClaim{}
 	}
 	l.unseen[wanted.Name][wanted.Spec.Link] = wanted
-	return true
+	return nil
 }
 
 // unseenBeside counts the other unseen claims of a claim's domain and namespace.
