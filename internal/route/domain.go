@@ -106,7 +106,7 @@ func (d *Domain) readPolicy() {
 	if d.Spec.NamespaceSelector != nil {
 		selector, err := metav1.LabelSelectorAsSelector(d.Spec.NamespaceSelector)
 		if err != nil {
-			d.valid("namespaceSelector", fmt.Errorf("is not a valid selector: %.300s", err))
+			d.valid("namespaceSelector", fmt.Errorf("is not a valid selector: %.300w", err))
 			selector = labels.Nothing()
 		}
 		d.namespaces = selector

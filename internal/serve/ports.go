@@ -55,7 +55,7 @@ func (p *Process) Run(ctx context.Context, ready func() bool, work func() error)
 			return err
 		}
 		server := &http.Server{Handler: port.handler, ReadTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-		defer server.Close() //nolint:errcheck // the process is ending
+		defer server.Close()
 		go func() {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				p.Logger.Error("A port stopped answering", "flag", port.flag, "err", err)

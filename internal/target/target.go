@@ -48,7 +48,7 @@ func Parse(raw string) (URL, error) {
 	authority, tail, hasAuthority := cutAuthority(rest)
 	switch {
 	case isWebScheme(scheme) && authority == "":
-		return URL{}, fmt.Errorf("needs two slashes and then a host, as in %s://example.com/", scheme) //nolint:staticcheck // ends in a URL
+		return URL{}, fmt.Errorf("needs two slashes and then a host, as in %s://example.com/", scheme)
 	case !hasAuthority && !strings.HasPrefix(rest, "/") && strings.Contains(beforeQuery(rest), " "):
 		// Here a browser keeps a space as it is, so escaping it would change the URL.
 		return URL{}, errors.New("holds a space: remove it, or write %20")
@@ -96,7 +96,7 @@ func checkText(raw, text string) error {
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return errors.New("holds a line break or another control character: write it on one line")
 	case !hasScheme(text):
-		return errors.New("needs a scheme: write the whole URL, starting with https://") //nolint:staticcheck // ends in a URL
+		return errors.New("needs a scheme: write the whole URL, starting with https://")
 	case strings.Contains(beforeQuery(text), `\`):
 		return errors.New("holds a backslash before the query, which browsers read as a slash: write / or %5C")
 	}

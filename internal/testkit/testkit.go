@@ -26,14 +26,14 @@ func Check(t *testing.T, property func(*rapid.T)) {
 
 // Data returns a file of public test data from shared/data, beside the
 // checkout, and skips the test if that is absent.
-func Data(t testing.TB, name string) []byte {
-	t.Helper()
+func Data(tb testing.TB, name string) []byte {
+	tb.Helper()
 	_, here, _, _ := runtime.Caller(0)
 	content, err := os.ReadFile(filepath.Join(filepath.Dir(here), "../../../shared/data", name)) //nolint:gosec // tests name the file
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("skipped: ../shared/data/%s is absent", name)
+		tb.Skipf("skipped: ../shared/data/%s is absent", name)
 	} else if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return content
 }
