@@ -96,6 +96,7 @@ type ShortLinkSpec struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Format=date-time
 	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+	// +kubebuilder:validation:XValidation:rule=`self.getFullYear() >= 0 && self.getFullYear() <= 9999`,message="must be a time such as 2030-01-01T00:00:00Z, in the years 0000 to 9999 of UTC"
 	// +optional
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 
@@ -103,6 +104,7 @@ type ShortLinkSpec struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Format=date-time
 	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+	// +kubebuilder:validation:XValidation:rule=`self.getFullYear() >= 0 && self.getFullYear() <= 9999`,message="must be a time such as 2030-01-01T00:00:00Z, in the years 0000 to 9999 of UTC"
 	// +optional
 	ExpirationTime *metav1.Time `json:"expirationTime,omitempty"`
 

@@ -14,6 +14,9 @@ const DefaultDomain = "default"
 
 // The rules below refuse only what Go refuses too; the controller has the last
 // word on what they cannot see, such as Unicode classes and host syntax.
+//
+// Every time in this package needs a CEL rule that reads it: a string with a
+// format lets a list through, which Go cannot decode.
 
 // Target is an absolute URL that visitors are sent to. Surrounding white space is ignored.
 //

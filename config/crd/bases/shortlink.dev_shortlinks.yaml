@@ -143,6 +143,10 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+                x-kubernetes-validations:
+                - message: must be a time such as 2030-01-01T00:00:00Z, in the years
+                    0000 to 9999 of UTC
+                  rule: self.getFullYear() >= 0 && self.getFullYear() <= 9999
               fallbackTarget:
                 description: fallbackTarget is where the link leads before startTime
                   and from expirationTime on.
@@ -324,6 +328,10 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+                x-kubernetes-validations:
+                - message: must be a time such as 2030-01-01T00:00:00Z, in the years
+                    0000 to 9999 of UTC
+                  rule: self.getFullYear() >= 0 && self.getFullYear() <= 9999
               statusCode:
                 default: 302
                 description: |-
