@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes the deep copies, CRDs and RBAC roles. With --check, changes nothing and fails if they are stale.
+# Writes the deep copies, CRDs, RBAC roles and API reference. With --check, changes nothing and fails if they are stale.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -10,6 +10,9 @@ generate() {
 		output:rbac:dir="$1/config/rbac/controller"
 	go tool controller-gen rbac:roleName=shortlink-redirector paths=./redirector/... \
 		output:rbac:dir="$1/config/rbac/redirector"
+	mkdir -p "$1/docs"
+	go run ./hack/apidocs "$1"/config/crd/bases/shortlink.dev_shortlinks.yaml \
+		"$1"/config/crd/bases/shortlink.dev_linkdomains.yaml "$1"/config/crd/bases/shortlink.dev_codeclaims.yaml >"$1/docs/api.md"
 }
 
 if [ "${1:-}" != --check ]; then
@@ -20,7 +23,7 @@ fi
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 generate "$fresh"
-for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/controller/role.yaml config/rbac/redirector/role.yaml; do
+for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/controller/role.yaml config/rbac/redirector/role.yaml docs/api.md; do
 	if ! diff -ru "$path" "$fresh/$path"; then
 		echo "$path is stale: run 'make generate'" >&2
 		exit 1
