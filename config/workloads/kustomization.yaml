@@ -4,3 +4,4 @@ resources:
 - controller.yaml
 - redirector.yaml
 - service.yaml
+- disruption_budgets.yaml

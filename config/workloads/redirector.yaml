@@ -8,6 +8,10 @@ metadata:
     app.kubernetes.io/component: redirector
 spec:
   replicas: 2
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
   selector:
     matchLabels:
       app.kubernetes.io/name: shortlink
@@ -19,19 +23,45 @@ spec:
         app.kubernetes.io/component: redirector
     spec:
       serviceAccountName: shortlink-redirector
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: shortlink
+            app.kubernetes.io/component: redirector
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: shortlink
+            app.kubernetes.io/component: redirector
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
+        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
       - name: redirector
         image: shortlink
+        imagePullPolicy: IfNotPresent
         args:
         - redirector
         - --bind-address=:8000
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
+        env:
+        # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
+        - name: GOMEMLIMIT
+          value: 320MiB
         ports:
         - name: http
           containerPort: 8000
@@ -43,22 +73,29 @@ spec:
           httpGet:
             path: /healthz
             port: probes
+          timeoutSeconds: 5
+          failureThreshold: 6
         readinessProbe:
           httpGet:
             path: /readyz
             port: probes
           periodSeconds: 5
+          timeoutSeconds: 3
+        # Sized for 100,000 links.
         resources:
           requests:
             cpu: 100m
-            memory: 128Mi
+            memory: 256Mi
+          limits:
+            memory: 400Mi
+        terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities:
             drop: [ALL]
         lifecycle:
-          # Proxies learn that a pod is going a moment after the pod does.
+          # Proxies learn that a pod is going a moment after the pod does. The program's own drain follows.
           preStop:
             sleep:
               seconds: 5

@@ -3,6 +3,7 @@ package operator_test
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -25,6 +26,9 @@ var _ = Describe("config/default", func() {
 			pod := deployment.Spec.Template.Spec
 			// The last value of a flag wins, which moves every listener to a free port on loopback.
 			subcommand, flags := pod.Containers[0].Args[0], pod.Containers[0].Args[1:]
+			for i, flag := range flags {
+				flags[i] = strings.ReplaceAll(flag, "$(POD_NAMESPACE)", deployment.Namespace) // as the kubelet does
+			}
 			if subcommand == "redirector" {
 				flags = append(flags, "--bind-address=127.0.0.1:0", "--drain-period=0s")
 			}

@@ -1,0 +1,144 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: codeclaims.shortlink.dev
+spec:
+  group: shortlink.dev
+  names:
+    kind: CodeClaim
+    listKind: CodeClaimList
+    plural: codeclaims
+    singular: codeclaim
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.domain
+      name: Domain
+      type: string
+    - jsonPath: .spec.code
+      name: Code
+      type: string
+    - jsonPath: .spec.link.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.link.name
+      name: Link
+      type: string
+    - jsonPath: .spec.origin
+      name: Origin
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          CodeClaim records who owns one code in one domain. Its name is derived from
+          both, so only one can exist. The controller creates claims and never deletes
+          them; they have no status, so a plain apply restores one.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the code and its owner.
+            properties:
+              code:
+                description: code is the code as it was first spelled.
+                maxLength: 128
+                minLength: 1
+                type: string
+              codeMatching:
+                default: Exact
+                description: codeMatching is the domain's at the time of the claim.
+                enum:
+                - Exact
+                - IgnoreCase
+                type: string
+              domain:
+                description: domain names the LinkDomain.
+                maxLength: 200
+                type: string
+                x-kubernetes-validations:
+                - message: 'must be the name of a LinkDomain, such as default: see
+                    kubectl get linkdomains'
+                  rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+              link:
+                description: link is the owner, by name, since a restore changes UIDs.
+                properties:
+                  name:
+                    description: name is the link's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: namespace is the owning namespace.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                required:
+                - namespace
+                type: object
+              number:
+                description: number is the counter's number behind the code, if there
+                  is one.
+                format: int64
+                maximum: 9007199254740991
+                minimum: 0
+                type: integer
+              origin:
+                description: |-
+                  origin is Generated, Declared (by code or aliases), or Reserved (the
+                  first segment of a nested code, or a retired code).
+                enum:
+                - Generated
+                - Declared
+                - Reserved
+                type: string
+            required:
+            - code
+            - domain
+            - link
+            - origin
+            type: object
+            x-kubernetes-validations:
+            - message: domain, code and codeMatching cannot be changed, since the
+                claim is named after them
+              rule: self.domain == oldSelf.domain && self.code == oldSelf.code &&
+                self.codeMatching == oldSelf.codeMatching
+            - message: a Reserved claim has no link name, and every other claim has
+                one
+              rule: has(self.link.name) == (self.origin != 'Reserved')
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'a claim''s name is its domain, a dot and a digest of its code:
+            restore claims under their own names'
+          rule: self.metadata.name.startsWith(self.spec.domain + '.')
+    selectableFields:
+    - jsonPath: .spec.domain
+    - jsonPath: .spec.code
+    - jsonPath: .spec.link.namespace
+    - jsonPath: .spec.link.name
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,87 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: shortlink
+  namespace: shortlink-system
+  labels:
+    app.kubernetes.io/name: shortlink
+spec:
+  groups:
+  - name: shortlink
+    rules:
+    - alert: ShortlinkRedirectorDown
+      expr: absent(up{job="shortlink-redirector"} == 1)
+      for: 2m
+      labels:
+        severity: critical
+      annotations:
+        summary: No redirector can be scraped, so short URLs are probably down.
+    - alert: ShortlinkRequestsFailing
+      expr: |
+        sum(rate(shortlink_requests_total{outcome=~"error|unavailable"}[5m]))
+          / sum(rate(shortlink_requests_total[5m])) > 0.01
+      for: 5m
+      labels:
+        severity: critical
+      annotations:
+        summary: '{{ $value | humanizePercentage }} of requests get a server error.'
+    - alert: ShortlinkRedirectsSlow
+      expr: histogram_quantile(0.99, sum by (le) (rate(shortlink_redirect_duration_seconds_bucket[5m]))) > 0.05
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: One redirect in a hundred takes over 50 ms.
+    - alert: ShortlinkWatchBroken
+      expr: min by (job, pod) (shortlink_watch_healthy) == 0
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} cannot watch the API server, and sees no changes.'
+    - alert: ShortlinkControllerDown
+      expr: absent(shortlink_shard >= 0)
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: No controller holds a shard, so new links get no codes.
+    - alert: ShortlinkLinksPending
+      expr: max(shortlink_links{state="pending"}) > 0
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: The controller has had a backlog for 30 minutes, now of {{ $value }} links.
+    - alert: ShortlinkLinksWaiting
+      expr: max(shortlink_links{state="waiting"}) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $value }} links name a domain that is missing or not ready.'
+    - alert: ShortlinkLinksStalled
+      expr: max by (reason) (shortlink_stalled_links) > 0
+      for: 30m
+      labels:
+        severity: info
+      annotations:
+        summary: '{{ $value }} links are refused with {{ $labels.reason }}.'
+    - alert: ShortlinkCodesColliding
+      expr: |
+        sum(increase(shortlink_collisions_total[1h]))
+          > sum(increase(shortlink_grants_total{origin="Generated"}[1h])) + 100
+      for: 15m
+      labels:
+        severity: info
+      annotations:
+        summary: Most candidates for generated codes are already taken.
+    - alert: ShortlinkMemoryNearLimit
+      expr: |
+        (go_memstats_sys_bytes{job=~"shortlink-.+"} - go_memstats_heap_released_bytes{job=~"shortlink-.+"})
+          / go_gc_gomemlimit_bytes{job=~"shortlink-.+"} > 0.9
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} holds {{ $value | humanizePercentage }} of its GOMEMLIMIT.'

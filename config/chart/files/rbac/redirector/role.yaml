@@ -1,0 +1,22 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: shortlink-redirector
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - shortlink.dev
+  resources:
+  - codeclaims
+  - linkdomains
+  - shortlinks
+  verbs:
+  - list
+  - watch

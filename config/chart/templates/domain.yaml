@@ -1,0 +1,19 @@
+{{- /*
+An ordinary object, which works because Helm installs crds/ first. As a hook it would be deleted and
+made again on every upgrade, and no link would be served in between.
+*/}}
+{{- if .Values.domain.create }}
+apiVersion: shortlink.dev/v1
+kind: LinkDomain
+metadata:
+  name: default
+  labels:
+    {{- include "shortlink.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  url: {{ include "shortlink.url" . | quote }}
+  {{- with .Values.domain.spec }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}

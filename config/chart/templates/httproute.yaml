@@ -1,0 +1,23 @@
+{{- if .Values.httpRoute.enabled }}
+{{- if not .Values.httpRoute.parentRefs }}
+{{- fail "httpRoute.parentRefs is empty: name your Gateway, as in --set httpRoute.parentRefs[0].name=public" }}
+{{- end }}
+{{- $hosts := include "shortlink.hosts" . | fromYaml }}
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+{{ include "shortlink.metadata" (dict "root" . "name" "shortlink" "component" "redirector" "annotations" .Values.httpRoute.annotations) }}
+spec:
+  parentRefs:
+    {{- toYaml .Values.httpRoute.parentRefs | nindent 2 }}
+  hostnames: {{ keys $hosts | sortAlpha | toJson }}
+  rules:
+  - matches:
+    {{- range values $hosts | uniq | sortAlpha }}
+    - path:
+        type: PathPrefix
+        value: {{ quote . }}
+    {{- end }}
+    backendRefs:
+    - name: shortlink-redirector
+      port: 80
+{{- end }}

@@ -1,0 +1,1 @@
+{{- include "shortlink.copied" (dict "root" . "file" "rbac/user_roles.yaml") }}

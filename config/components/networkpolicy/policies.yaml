@@ -1,0 +1,43 @@
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: shortlink
+  namespace: shortlink-system
+  labels:
+    app.kubernetes.io/name: shortlink
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: shortlink
+  policyTypes: [Ingress, Egress]
+  ingress:
+  - from:
+    - namespaceSelector:
+        matchLabels:
+          metrics: enabled
+    ports:
+    - port: metrics
+  egress:
+  # A policy cannot name the API server, so these are the ports that it commonly listens on.
+  - ports:
+    - port: 443
+    - port: 6443
+    - port: 8443
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: shortlink-redirector
+  namespace: shortlink-system
+  labels:
+    app.kubernetes.io/name: shortlink
+    app.kubernetes.io/component: redirector
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: shortlink
+      app.kubernetes.io/component: redirector
+  policyTypes: [Ingress]
+  ingress:
+  - ports:
+    - port: http

@@ -1,0 +1,38 @@
+#!/bin/sh
+# Copies into the chart what it shares with the rest of config/, since Helm reads nothing outside a
+# chart. With --check, changes nothing and fails if the copies are stale.
+set -eu
+cd "$(dirname "$0")/../config"
+
+copy() {
+	mkdir -p "$(dirname "$2")"
+	cp "$1" "$2"
+}
+
+generate() {
+	for file in crd/bases/*.yaml; do
+		copy "$file" "$1/crds/${file##*/}"
+	done
+	for file in rbac/*/*.yaml rbac/user_roles.yaml; do
+		copy "$file" "$1/files/$file"
+	done
+	for file in monitor.yaml alerts.yaml dashboard.json; do
+		copy "components/prometheus/$file" "$1/files/prometheus/$file"
+	done
+}
+
+if [ "${1:-}" != --check ]; then
+	rm -rf chart/crds chart/files
+	generate chart
+	exit
+fi
+
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+generate "$fresh"
+for path in crds files; do
+	if ! diff -ru "chart/$path" "$fresh/$path"; then
+		echo "config/chart/$path is stale: run 'make generate'" >&2
+		exit 1
+	fi
+done
