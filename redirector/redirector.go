@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/shortlink-operator/shortlink/internal/watch"
+	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
 	"github.com/shortlink-operator/shortlink/redirector/server"
 )
@@ -19,11 +21,16 @@ import (
 // +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains;codeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
+// finalFlushTimeout is how long a stopping redirector waits for the database.
+const finalFlushTimeout = 8 * time.Second
+
 // Options configures a Redirector.
 type Options struct {
 	server.Options
 	// DrainPeriod is how long requests are still answered once it is told to stop.
 	DrainPeriod time.Duration
+	// FlushInterval is how often clicks are sent to Stats, and so what a crash can lose.
+	FlushInterval time.Duration
 }
 
 // Redirector is one redirector process.
@@ -41,6 +48,9 @@ func New(cfg *rest.Config, options Options) (*Redirector, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Stats != nil {
+		options.Clicks = clicks.NewCounter(options.Registry)
+	}
 	return &Redirector{options: options, index: x, follower: follower, server: server.New(x, options.Options)}, nil
 }
 
@@ -54,6 +64,9 @@ func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
 	defer stopFollowing()
 	go r.follower.Run(following)
 	go r.openWhenSynced(ctx, listener.Addr())
+	if r.options.Stats != nil {
+		defer r.startFlushing(following)()
+	}
 
 	stopped := make(chan error, 1)
 	go func() { stopped <- r.server.Serve(listener) }()
@@ -72,6 +85,21 @@ func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
 		r.options.Logger.Warn("Stopping with requests unanswered", "err", err)
 	}
 	return nil
+}
+
+// startFlushing returns a function that sends the last clicks. Call that once no more can come.
+func (r *Redirector) startFlushing(ctx context.Context) (finish func()) {
+	flusher := clicks.NewFlusher(r.options.Clicks, r.options.Stats, r.options.Logger, r.options.Registry)
+	running, stop := context.WithCancel(ctx)
+	var flushing sync.WaitGroup
+	flushing.Go(func() { flusher.Run(running, r.options.FlushInterval) })
+	return func() {
+		stop()
+		flushing.Wait()
+		deadline, cancel := context.WithTimeout(ctx, finalFlushTimeout)
+		defer cancel()
+		flusher.Finish(deadline)
+	}
 }
 
 func (r *Redirector) openWhenSynced(ctx context.Context, address net.Addr) {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/shortlink-operator/shortlink/internal/serve"
+	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/redirector"
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
@@ -16,6 +17,7 @@ import (
 func redirectorCommand() *cobra.Command {
 	var shared serve.Flags
 	var options redirector.Options
+	var database stats.Flags
 	var address string
 	var proxies []string
 	cmd := &cobra.Command{
@@ -31,6 +33,14 @@ func redirectorCommand() *cobra.Command {
 			}
 			if options.MaxConnections < 1 {
 				return fmt.Errorf("--max-connections is %d: write 1 or more", options.MaxConnections)
+			}
+			if d := options.FlushInterval; d < 10*time.Millisecond || d > time.Hour {
+				return fmt.Errorf("--stats-flush-interval is %s: write 10ms to 1h", d)
+			}
+			if options.Stats, err = database.Open(); err != nil {
+				return err
+			} else if options.Stats != nil {
+				defer options.Stats.Close() //nolint:errcheck // the process is ending
 			}
 			process, err := shared.Start("redirector")
 			if err != nil {
@@ -51,6 +61,8 @@ func redirectorCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	shared.AddTo(flags)
+	database.AddTo(flags)
+	flags.DurationVar(&options.FlushInterval, "stats-flush-interval", 10*time.Second, "how often clicks are written to the database")
 	flags.StringVar(&address, "bind-address", ":8000", "`address` that serves short URLs")
 	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and country headers are believed, such as 10.0.0.0/8")
 	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")

@@ -26,6 +26,8 @@ type Redirect struct {
 	CacheSeconds int
 	// Private keeps the answer out of shared caches.
 	Private bool
+	// Choice is the target that was picked, as the link gives it, if the link has several.
+	Choice string
 }
 
 // ServesSubpaths reports whether paths below the link's codes lead anywhere.
@@ -43,19 +45,26 @@ func (r *Route) Redirect(req *Request) (Redirect, State) {
 		answer.CacheSeconds = min(answer.CacheSeconds, int(until.Sub(req.Time)/time.Second))
 	}
 
+	var choice *target.URL
 	switch {
 	case state == Disabled, req.Subpath != "" && r.subpath == nil:
 	case state != Redirecting:
 		if r.fallback != nil {
-			answer.Location, answer.StatusCode = r.fallback.Location, temporary(answer.StatusCode)
+			choice = r.fallback
+			answer.Location, answer.StatusCode = choice.Location, temporary(answer.StatusCode)
 		}
 	case req.Subpath != "":
+		choice = &r.subpath.URL
 		answer.Location, _ = r.subpath.Expand(req.Subpath)
 	default:
-		answer.Location = r.choose(req).Location
+		choice = r.choose(req)
+		answer.Location = choice.Location
 	}
 	if answer.Location == "" {
 		return Redirect{}, state
+	}
+	if r.Varies() || r.subpath != nil || r.fallback != nil {
+		answer.Choice = choice.Location
 	}
 	answer.Location = target.JoinQuery(answer.Location, req.Query, r.queryPolicy)
 	return answer, state

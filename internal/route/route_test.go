@@ -40,17 +40,17 @@ func TestAnswersOverTime(t *testing.T) {
 		Redirect
 		State
 	}{
-		``:                                  {Redirect{home, 302, 0, false}, Redirecting},
-		`statusCode: 301`:                   {Redirect{home, 301, 90, false}, Redirecting},
-		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, 308, 0, false}, Redirecting},
-		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, 302, 0, false}, Redirecting},
+		``:                                  {Redirect{home, 302, 0, false, ""}, Redirecting},
+		`statusCode: 301`:                   {Redirect{home, 301, 90, false, ""}, Redirecting},
+		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, 308, 0, false, ""}, Redirecting},
+		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, 302, 0, false, ""}, Redirecting},
 		`startTime: "2030-01-01T00:00:01Z"`: {Redirect{}, Scheduled},
 		`expirationTime: "2030-01-01T01:00:00+01:00"`:                                          {Redirect{}, Expired},
-		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, 301, 30, false}, Redirecting},
-		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, 301, 90, false}, Redirecting},
-		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, 307, 5, false}, Scheduled},
+		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, 301, 30, false, ""}, Redirecting},
+		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, 301, 90, false, ""}, Redirecting},
+		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, 307, 5, false, closed}, Scheduled},
 		`disabled: true, fallbackTarget: "` + closed + `"`:                                     {Redirect{}, Disabled},
-		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, 302, 9, true}, Redirecting},
+		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, 302, 9, true, closed}, Redirecting},
 	} {
 		if got, state := routeOf(t, fields).Redirect(&Request{Time: now}); got != want.Redirect || state != want.State {
 			t.Errorf("{%s}: got %+v %s, want %+v", fields, got, state, want)

@@ -88,13 +88,13 @@ func (x *Index) ChangeLink(before, after *Link) {
 func (x *Index) ChangeClaim(before, after *Claim) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if before != nil && before.key != "" {
-		delete(x.claimsLike(before), before.key)
+	if before != nil && before.id.Key != "" {
+		delete(x.claimsLike(before), before.id.Key)
 		x.slot(before.holder).claims--
 		x.dropIfUnused(before.holder)
 	}
-	if after != nil && after.key != "" {
-		x.claimsLike(after)[after.key] = after
+	if after != nil && after.id.Key != "" {
+		x.claimsLike(after)[after.id.Key] = after
 		after.slot = x.slot(after.holder)
 		after.slot.claims++
 	}
@@ -149,10 +149,10 @@ func (x *Index) dropIfUnused(id LinkID) {
 }
 
 func (x *Index) claimsLike(claim *Claim) map[string]*Claim {
-	t := x.tables[claim.domain]
+	t := x.tables[claim.id.Domain]
 	if t == nil {
 		t = &table{exact: map[string]*Claim{}, ignoreCase: map[string]*Claim{}}
-		x.tables[claim.domain] = t
+		x.tables[claim.id.Domain] = t
 	}
 	if claim.matching == v1.MatchIgnoreCase {
 		return t.ignoreCase

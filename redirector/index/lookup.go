@@ -7,6 +7,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
@@ -31,6 +32,8 @@ type Match struct {
 	// Code is the code as it was claimed, and Link the link, if it is Served.
 	Code string
 	Link *Link
+	// Counted is what the code's clicks are counted against.
+	Counted *stats.Code
 	// Subpath is what follows the code and a slash, still escaped.
 	Subpath string
 }
@@ -85,11 +88,11 @@ func (x *Index) match(domain *route.Domain, text string) Match {
 	link := claim.slot.link
 	switch {
 	case claim.holder.Name == "":
-		if x.retired[retirement{claim.domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0 {
+		if x.retired[retirement{claim.id.Domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0 {
 			return Match{Standing: Gone}
 		}
 		return Match{} // only the first segment of other codes
-	case link == nil, link.domain != claim.domain, claim.among(link.retired):
+	case link == nil, link.domain != claim.id.Domain, claim.among(link.retired):
 		return Match{Standing: Gone}
 	case !claim.among(link.codes[:link.served]):
 		if claim.generated || claim.among(link.codes) {
@@ -99,7 +102,7 @@ func (x *Index) match(domain *route.Domain, text string) Match {
 	case !x.admits(domain, link):
 		return Match{Standing: Withheld}
 	}
-	return Match{Standing: Served, Code: claim.code, Link: link}
+	return Match{Standing: Served, Code: claim.code, Link: link, Counted: &claim.id}
 }
 
 func (x *Index) claim(domain, text string) *Claim {

@@ -9,6 +9,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/stats"
 )
 
 // The informers keep these records in place of the objects, and the index
@@ -36,9 +37,8 @@ type Claim struct {
 	name    string
 	version string
 
-	domain    string
+	id        stats.Code // its Key is empty if the claim is not binding
 	code      string
-	key       string // empty if the claim is not binding
 	matching  v1.CodeMatching
 	holder    LinkID
 	generated bool
@@ -80,14 +80,14 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 	record := &Claim{
 		name:      claim.Name,
 		version:   claim.ResourceVersion,
-		domain:    intern(spec.Domain),
+		id:        stats.Code{Domain: intern(spec.Domain), Namespace: intern(spec.Link.Namespace)},
 		code:      spec.Code,
 		matching:  intern(spec.CodeMatching),
 		holder:    LinkID{Namespace: intern(spec.Link.Namespace), Name: spec.Link.Name},
 		generated: spec.Origin == v1.OriginGenerated,
 	}
 	if code.Binding(claim) {
-		record.key = code.Key(spec.Code, spec.CodeMatching)
+		record.id.Key = code.Key(spec.Code, spec.CodeMatching)
 	}
 	return record
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
+	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
 	"github.com/shortlink-operator/shortlink/redirector/pages"
 )
@@ -74,6 +75,9 @@ func (s *Server) follow(ctx *fasthttp.RequestCtx, match index.Match, req request
 		visit.Visitor = s.describeVisitor(ctx, match.Link.ID)
 	}
 	answer, state := match.Link.Route.Redirect(&visit)
+	if answer.Location != "" && s.options.Clicks != nil {
+		s.count(ctx, &clicks.Click{Code: match.Counted, Time: visit.Time, Target: answer.Choice})
+	}
 	switch {
 	case answer.Location != "" && state == route.Redirecting:
 		redirect(ctx, answer)

@@ -69,7 +69,7 @@ func (s *Server) country(ctx *fasthttp.RequestCtx) string {
 func (s *Server) describeVisitor(ctx *fasthttp.RequestCtx, link index.LinkID) route.Visitor {
 	userAgent := view(ctx.UserAgent())
 	return route.Visitor{
-		Platform:   visitor.Platform(userAgent),
+		Platform:   s.agents.Read(userAgent).Platform,
 		Language:   visitor.Language(header(ctx, fasthttp.HeaderAcceptLanguage)),
 		Country:    s.country(ctx),
 		Percentile: visitor.Percentile(s.address(ctx), userAgent, link),

@@ -15,6 +15,8 @@ import (
 	"github.com/valyala/fasthttp"
 	"k8s.io/utils/clock"
 
+	"github.com/shortlink-operator/shortlink/internal/stats"
+	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
@@ -42,6 +44,9 @@ type Options struct {
 	CountryHeader string
 	// AccessLog logs every request.
 	AccessLog bool
+	// Stats is the statistics database, and Clicks counts for it. Both are nil if there is none.
+	Stats  *stats.Store
+	Clicks *clicks.Counter
 
 	Logger   *slog.Logger
 	Registry prometheus.Registerer
@@ -53,6 +58,7 @@ type Server struct {
 	options  Options
 	index    *index.Index
 	metrics  *metrics
+	agents   visitor.Agents
 	http     *fasthttp.Server
 	open     atomic.Bool
 	draining atomic.Bool

@@ -4,33 +4,26 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/medama-io/go-useragent"
-	"github.com/medama-io/go-useragent/agents"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// maxUserAgentBytes is how much of a User-Agent is read.
-const maxUserAgentBytes = 512
-
-var (
-	parser    = sync.OnceValue(useragent.NewParser)
-	platforms = map[agents.OS]v1.Platform{
-		agents.OSIOS:      v1.PlatformIOS,
-		agents.OSAndroid:  v1.PlatformAndroid,
-		agents.OSWindows:  v1.PlatformWindows,
-		agents.OSMacOS:    v1.PlatformMacOS,
-		agents.OSLinux:    v1.PlatformLinux,
-		agents.OSChromeOS: v1.PlatformChromeOS,
+// Referrer returns the host in a Referer header, or "" if it holds no plain one.
+// The rest of the URL may be private, and is never looked at.
+func Referrer(header string) string {
+	const maxHostBytes = 253
+	_, host, _ := strings.Cut(header, "://")
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host = host[:end]
 	}
-)
-
-// Platform returns the operating system in a User-Agent header, or "".
-func Platform(userAgent string) v1.Platform {
-	return platforms[parser().Parse(userAgent[:min(len(userAgent), maxUserAgentBytes)]).OS()]
+	host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
+	host = strings.TrimPrefix(strings.ToLower(host), "www.")
+	if len(host) > maxHostBytes || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-._") != "" {
+		return ""
+	}
+	return host
 }
 
 // Language returns the first choice in an Accept-Language header, or "".

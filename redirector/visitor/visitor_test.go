@@ -51,8 +51,8 @@ func TestPlatform(t *testing.T) {
 		"Mozilla/5.0 (X11; CrOS x86_64 14541.0.0)" + chrome:        "ChromeOS",
 		"curl/8.0": "",
 	} {
-		if got := Platform(userAgent); got != want {
-			t.Errorf("Platform(%q) = %q, want %q", userAgent, got, want)
+		if got := new(Agents).Read(userAgent); got.Platform != want || got.Bot != (want == "") {
+			t.Errorf("%q is read as %+v, want %q", userAgent, got, want)
 		}
 	}
 }

@@ -1,0 +1,140 @@
+package stats
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+)
+
+// Link is the codes whose clicks are summed for one link.
+type Link struct {
+	Domain, Namespace string
+	// Codes are those that it is served under and those that it has retired, in any spelling.
+	Codes    []string
+	Matching v1.CodeMatching
+}
+
+// Report is a link's clicks, by Period.
+type Report [len(windows)]Summary
+
+// Summary is a link's clicks in one period.
+type Summary struct {
+	// Clicks has the totals. Clicks[Person] is what the rest break down.
+	Clicks map[Kind]int64
+	// Top has each dimension's values, the most clicked first. Clicks that are
+	// in none had an unknown value, or one too rare to keep.
+	Top map[Dimension][]Count
+	// Series is people's clicks in every Step of the period, or for AllTime of
+	// the last year, oldest first.
+	Series []Point
+	Step   time.Duration
+}
+
+// Count is how many clicks had a value.
+type Count struct {
+	Value  string
+	Clicks int64
+}
+
+// Point is the clicks in the step that begins at Start.
+type Point struct {
+	Start  time.Time
+	Clicks int64
+}
+
+const readClicks = `
+SELECT span, start, dimension, value, CAST(SUM(clicks) AS bigint) FROM shortlink_clicks
+WHERE domain = $2 AND namespace = $3 AND code IN (SELECT listed.value->>0 FROM %s AS listed)
+GROUP BY span, start, dimension, value`
+
+// bucket is one stored row, summed over a link's codes.
+type bucket struct {
+	span, start int64
+	dimension   Dimension
+	Count
+}
+
+// Report sums a link's clicks.
+func (s *Store) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
+	if err := s.Migrate(ctx); err != nil {
+		return nil, err
+	}
+	buckets, err := s.read(ctx, link)
+	if err != nil {
+		return nil, s.failed("reading clicks", err)
+	}
+	var report Report
+	for period := range report {
+		report[period] = summarise(buckets, Period(period), now)
+	}
+	return &report, nil
+}
+
+func (s *Store) read(ctx context.Context, link Link) ([]bucket, error) {
+	keys := make([][1]string, len(link.Codes))
+	for i, c := range link.Codes {
+		keys[i][0] = code.Key(c, link.Matching)
+	}
+	listed, err := json.Marshal(keys)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.db.QueryContext(ctx, fmt.Sprintf(readClicks, s.dialect.elements), string(listed), link.Domain, link.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close() //nolint:errcheck // Err reports it
+	var buckets []bucket
+	for rows.Next() {
+		var b bucket
+		if err := rows.Scan(&b.span, &b.start, &b.dimension, &b.Value, &b.Clicks); err != nil {
+			return nil, err
+		}
+		buckets = append(buckets, b)
+	}
+	return buckets, rows.Err()
+}
+
+func summarise(buckets []bucket, period Period, now time.Time) Summary {
+	w := windows[period]
+	from := w.from(now)
+	summary := Summary{Clicks: map[Kind]int64{}, Top: map[Dimension][]Count{}, Series: make([]Point, w.buckets), Step: w.span}
+	for i := range summary.Series {
+		summary.Series[i].Start = time.Unix(from+int64(i)*w.seconds(), 0).UTC()
+	}
+
+	sums := map[Dimension]map[string]int64{}
+	for _, b := range buckets {
+		inWindow := b.span == w.seconds() && b.start >= from
+		if inWindow && b.dimension == ByKind && Kind(b.Value) == Person {
+			// A replica whose clock runs ahead may have begun the next bucket.
+			summary.Series[min(int((b.start-from)/b.span), w.buckets-1)].Clicks += b.Clicks
+		}
+		if period == AllTime && b.span == 0 || period != AllTime && inWindow {
+			if sums[b.dimension] == nil {
+				sums[b.dimension] = map[string]int64{}
+			}
+			sums[b.dimension][b.Value] += b.Clicks
+		}
+	}
+	for dimension, values := range sums {
+		for value, clicks := range values {
+			if dimension == ByKind {
+				summary.Clicks[Kind(value)] = clicks
+			} else {
+				summary.Top[dimension] = append(summary.Top[dimension], Count{value, clicks})
+			}
+		}
+	}
+	for dimension, counts := range summary.Top {
+		slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) })
+		summary.Top[dimension] = counts[:min(len(counts), MaxValues)]
+	}
+	return summary
+}

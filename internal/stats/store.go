@@ -1,0 +1,141 @@
+// Package stats stores click counts in SQLite or PostgreSQL. It holds only
+// rollups: no address, no user agent and no single click.
+package stats
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// dialect is all that differs between the databases.
+type dialect struct {
+	goose goose.Dialect
+	// elements is a table of the elements of the JSON array $1, in the column "value".
+	elements string
+	// lockWriters makes a transaction the only writer, so that two cannot deadlock.
+	lockWriters string
+}
+
+// The advisory locks that shortlink takes in PostgreSQL.
+const (
+	migrationLock = 0x73686F72746C6E00
+	writerLock    = migrationLock + 1
+)
+
+var (
+	sqlite   = dialect{goose: goose.DialectSQLite3, elements: "json_each($1)"}
+	postgres = dialect{
+		goose:    goose.DialectPostgres,
+		elements: "jsonb_array_elements($1::text::jsonb)",
+		// The timeout frees the lock of a replica that froze or was cut off.
+		lockWriters: fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off; SELECT pg_advisory_xact_lock(%d)", int64(writerLock)),
+	}
+)
+
+// Store is a statistics database. It is safe for concurrent use.
+type Store struct {
+	db      *sql.DB
+	dialect dialect
+
+	migrating chan struct{} // a mutex whose wait can be cancelled
+	migrated  atomic.Bool
+}
+
+// Open checks a DSN, which is sqlite:PATH or a postgres:// URL. It does not
+// connect, so a database that is down delays nobody's start. Its errors never
+// repeat the DSN, which may hold a password.
+func Open(dsn string) (*Store, error) {
+	s := &Store{migrating: make(chan struct{}, 1)}
+	switch scheme, rest, _ := strings.Cut(dsn, ":"); scheme {
+	case "sqlite":
+		path := strings.TrimPrefix(rest, "//")
+		if path == "" || path == ":memory:" {
+			return nil, errors.New("sqlite: needs a file, as in sqlite:/data/clicks.db")
+		}
+		db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+
+			"?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=temp_store(MEMORY)")
+		if err != nil {
+			return nil, err
+		}
+		s.db, s.dialect = db, sqlite
+	case "postgres", "postgresql":
+		config, err := pgx.ParseConfig(dsn)
+		if err != nil || !strings.HasPrefix(rest, "//") {
+			return nil, errors.New("the PostgreSQL URL is malformed, or names a file that cannot be read: write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
+		}
+		s.db, s.dialect = stdlib.OpenDB(*config), postgres
+	default:
+		return nil, errors.New("the database must start with sqlite: or postgres://, as in sqlite:/data/clicks.db")
+	}
+	s.db.SetMaxOpenConns(4)
+	s.db.SetMaxIdleConns(4)
+	return s, nil
+}
+
+// Close closes the connections.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Migrate brings the schema up to date. The other methods do so on first use.
+func (s *Store) Migrate(ctx context.Context) error {
+	if s.migrated.Load() {
+		return nil
+	}
+	select {
+	case s.migrating <- struct{}{}:
+		defer func() { <-s.migrating }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := s.applyMigrations(ctx); err != nil {
+		return fmt.Errorf("preparing the statistics database: %w", err)
+	}
+	s.migrated.Store(true)
+	return nil
+}
+
+func (s *Store) applyMigrations(ctx context.Context) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	options := []goose.ProviderOption{goose.WithTableName("shortlink_migrations"), goose.WithDisableGlobalRegistry(true)}
+	if s.dialect == postgres {
+		locker, err := lock.NewPostgresSessionLocker(lock.WithLockID(migrationLock), lock.WithLockTimeout(1, 60))
+		if err != nil {
+			return err
+		}
+		options = append(options, goose.WithSessionLocker(locker))
+	}
+	provider, err := goose.NewProvider(s.dialect.goose, s.db, files, options...)
+	if err != nil {
+		return err
+	}
+	// SQLite has no such lock. There, the loser of a race fails, changes nothing,
+	// and then finds the work done.
+	if _, err = provider.Up(ctx); err != nil && s.dialect == sqlite {
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// failed notes that the database may have been replaced by an empty one.
+func (s *Store) failed(doing string, err error) error {
+	s.migrated.Store(false)
+	return fmt.Errorf("%s: %w", doing, err)
+}

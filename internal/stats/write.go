@@ -1,0 +1,169 @@
+package stats
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"time"
+	"unicode/utf8"
+)
+
+// Row is some clicks of one code, at about one time, with one value of a dimension.
+type Row struct {
+	Code      *Code
+	Time      time.Time
+	Dimension Dimension
+	Value     string
+	Clicks    int64
+}
+
+// Batch is rows that are added together, and once.
+type Batch struct {
+	// Writer is unique to a process. Sequence rises with each of its batches,
+	// and stays the same when one is sent again.
+	Writer   string
+	Sequence int64
+	Rows     []Row
+}
+
+// bucketed spreads the rows in $1 over the buckets of every span.
+const bucketed = `
+WITH batch AS MATERIALIZED (
+	SELECT value->>0 AS domain, value->>1 AS namespace, value->>2 AS code, CAST(value->>3 AS bigint) AS at,
+		value->>4 AS dimension, value->>5 AS val, CAST(value->>6 AS bigint) AS clicks
+	FROM %s),
+spans (span) AS (VALUES (300), (3600), (86400), (0)),
+bucketed AS (
+	SELECT domain, namespace, code, span, COALESCE(at - at %% NULLIF(span, 0), 0) AS start, dimension, val, clicks
+	FROM batch CROSS JOIN spans)`
+
+const addClicks = bucketed + `
+INSERT INTO shortlink_clicks (domain, namespace, code, span, start, dimension, value, clicks)
+SELECT domain, namespace, code, span, start, dimension, val, SUM(clicks) FROM bucketed
+GROUP BY domain, namespace, code, span, start, dimension, val
+ON CONFLICT (domain, namespace, code, span, start, dimension, value)
+DO UPDATE SET clicks = shortlink_clicks.clicks + excluded.clicks`
+
+// trimValues deletes all but the most clicked values of the buckets that were
+// added to. Their clicks stay in the totals, which are rows of their own.
+const trimValues = bucketed + `,
+touched AS (SELECT DISTINCT domain, namespace, code, span, start, dimension FROM bucketed),
+ranked AS (
+	SELECT domain, namespace, code, span, start, dimension, value,
+		ROW_NUMBER() OVER (PARTITION BY domain, namespace, code, span, start, dimension ORDER BY clicks DESC, value) AS place
+	FROM touched JOIN shortlink_clicks USING (domain, namespace, code, span, start, dimension))
+DELETE FROM shortlink_clicks WHERE (domain, namespace, code, span, start, dimension, value) IN (
+	SELECT domain, namespace, code, span, start, dimension, value FROM ranked WHERE place > $2)`
+
+const advanceWriter = `
+INSERT INTO shortlink_writers (writer, sequence, seen) VALUES ($1, $2, $3)
+ON CONFLICT (writer) DO UPDATE SET sequence = excluded.sequence, seen = excluded.seen
+WHERE shortlink_writers.sequence < excluded.sequence`
+
+// Add adds a batch, unless it was added before. After an error it may or may
+// not have been: send the same batch again, before any later one.
+func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
+	return s.write(ctx, "adding clicks", func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, advanceWriter, batch.Writer, batch.Sequence, now.Unix())
+		if err != nil {
+			return err
+		}
+		if advanced, err := result.RowsAffected(); err != nil || advanced == 0 {
+			return err
+		}
+		all := encode(batch.Rows, func(Row) bool { return true })
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf(addClicks, s.dialect.elements), all); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, fmt.Sprintf(trimValues, s.dialect.elements), encode(batch.Rows, isOpenEnded), MaxValues)
+		return err
+	})
+}
+
+// isOpenEnded reports whether a row's value is one of more than MaxValues possible ones.
+func isOpenEnded(row Row) bool {
+	return row.Dimension == ByReferrer && row.Value != Direct || row.Dimension == ByCountry || row.Dimension == ByTarget
+}
+
+// Prune deletes the rows that no period reaches any more.
+func (s *Store) Prune(ctx context.Context, now time.Time) error {
+	return s.write(ctx, "deleting old clicks", func(tx *sql.Tx) error {
+		for _, period := range []Period{TwoHours, Day, Month, AllTime} {
+			spared := Dimension("")
+			if period == Month {
+				spared = ByKind // the chart of AllTime needs these
+			}
+			w := windows[period]
+			_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_clicks WHERE span = $1 AND start < $2 AND dimension <> $3`,
+				w.seconds(), w.from(now), string(spared))
+			if err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_writers WHERE seen < $1`, windows[Month].from(now))
+		return err
+	})
+}
+
+func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) error) error {
+	if err := s.Migrate(ctx); err != nil {
+		return err
+	}
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return s.failed(doing, err)
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+	if s.dialect.lockWriters != "" {
+		_, err = tx.ExecContext(ctx, s.dialect.lockWriters)
+	}
+	if err == nil {
+		err = work(tx)
+	}
+	if err == nil {
+		err = tx.Commit()
+	}
+	if err != nil {
+		return s.failed(doing, err)
+	}
+	return nil
+}
+
+// encode writes rows as a JSON array of arrays, which both databases can read
+// as a table. So a batch is one statement, however long it is.
+func encode(rows []Row, keep func(Row) bool) string {
+	out := []byte{'['}
+	for _, row := range rows {
+		if !keep(row) {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = appendText(append(out, '['), row.Code.Domain, row.Code.Namespace, row.Code.Key)
+		out = append(strconv.AppendInt(out, row.Time.Unix(), 10), ',')
+		out = appendText(out, string(row.Dimension), row.Value)
+		out = append(strconv.AppendInt(out, row.Clicks, 10), ']')
+	}
+	return string(append(out, ']'))
+}
+
+// appendText appends JSON strings, each with a comma. It replaces what
+// PostgreSQL cannot store, since one such value would fail its batch for ever.
+func appendText(out []byte, texts ...string) []byte {
+	for _, text := range texts {
+		out = append(out, '"')
+		for _, r := range text {
+			switch {
+			case r == '"', r == '\\':
+				out = append(out, '\\')
+			case r < ' ':
+				r = utf8.RuneError
+			}
+			out = utf8.AppendRune(out, r)
+		}
+		out = append(out, '"', ',')
+	}
+	return out
+}

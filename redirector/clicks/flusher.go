@@ -1,0 +1,137 @@
+package clicks
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/shortlink-operator/shortlink/internal/stats"
+)
+
+const (
+	talliesPerBatch = 1000
+	batchTimeout    = 30 * time.Second
+	pruneInterval   = time.Hour
+)
+
+// Database is where counts go.
+type Database interface {
+	Add(ctx context.Context, batch stats.Batch, now time.Time) error
+	Prune(ctx context.Context, now time.Time) error
+}
+
+// Flusher moves a Counter's clicks to the database. A batch that fails is sent
+// again unchanged, under the same number, so the database can count it once
+// even if only its reply was lost. Its methods must not be called concurrently.
+type Flusher struct {
+	counter  *Counter
+	database Database
+	logger   *slog.Logger
+	flushes  *prometheus.CounterVec
+
+	writer   string
+	sequence int64   // of the first batch in unsent
+	unsent   []tally // taken from the counter, and not known to be stored
+}
+
+// NewFlusher returns a Flusher.
+func NewFlusher(counter *Counter, database Database, logger *slog.Logger, registry prometheus.Registerer) *Flusher {
+	flushes := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "shortlink_click_batches_total", Help: "Batches of clicks sent to the statistics database, by result.",
+	}, []string{"result"})
+	flushes.WithLabelValues("stored")
+	flushes.WithLabelValues("failed")
+	return &Flusher{counter: counter, database: database, logger: logger, flushes: flushes, writer: rand.Text(), sequence: 1}
+}
+
+// Run flushes every interval, and prunes now and then, until ctx ends.
+func (f *Flusher) Run(ctx context.Context, interval time.Duration) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	var pruned time.Time
+	for failing := false; ; {
+		err := f.Flush(ctx)
+		// The first prune also shows at once whether the database can be reached.
+		if err == nil && time.Since(pruned) >= pruneInterval {
+			if err = f.prune(ctx); err == nil {
+				pruned = time.Now()
+			}
+		}
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			f.logger.Error("Cannot write to the statistics database; clicks wait in memory", "err", err)
+		case err == nil && failing:
+			f.logger.Info("The statistics database works again")
+		}
+		failing = err != nil
+
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-f.counter.crowded:
+		}
+	}
+}
+
+// Finish keeps flushing until nothing is left, or ctx ends.
+func (f *Flusher) Finish(ctx context.Context) {
+	for {
+		err := f.Flush(ctx)
+		if err == nil {
+			return
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			var lost int64
+			for _, t := range append(f.unsent, f.counter.take()...) {
+				lost += t.clicks
+			}
+			f.logger.Error("Stopping with clicks that may not be stored", "clicks", lost, "err", err)
+			return
+		}
+	}
+}
+
+// Flush sends what an earlier call left unsent, and then all counted so far.
+func (f *Flusher) Flush(ctx context.Context) error {
+	if err := f.send(ctx); err != nil {
+		return err
+	}
+	f.unsent = f.counter.take()
+	return f.send(ctx)
+}
+
+func (f *Flusher) send(ctx context.Context) error {
+	for len(f.unsent) > 0 {
+		size := min(len(f.unsent), talliesPerBatch)
+		batch := stats.Batch{Writer: f.writer, Sequence: f.sequence}
+		for i := range size {
+			batch.Rows = f.unsent[i].appendRows(batch.Rows)
+		}
+		attempt, cancel := context.WithTimeout(ctx, batchTimeout)
+		err := f.database.Add(attempt, batch, time.Now())
+		cancel()
+		if err != nil {
+			f.flushes.WithLabelValues("failed").Inc()
+			return err
+		}
+		f.flushes.WithLabelValues("stored").Inc()
+		f.unsent, f.sequence = f.unsent[size:], f.sequence+1
+	}
+	f.unsent = nil
+	return nil
+}
+
+func (f *Flusher) prune(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*batchTimeout)
+	defer cancel()
+	return f.database.Prune(ctx, time.Now())
+}
