@@ -1,0 +1,24 @@
+// Command kubectl-shortlink is the kubectl plugin for short links.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the kubeconfigs that kubectl accepts
+
+	"github.com/shortlink-operator/shortlink/internal/plugin"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
+	if plugin.NewCommand(streams).ExecuteContext(ctx) != nil {
+		os.Exit(1)
+	}
+}
