@@ -17,6 +17,7 @@ generate() {
 
 if [ "${1:-}" != --check ]; then
 	generate .
+	hack/generate-chart.sh
 	exit
 fi
 
@@ -29,3 +30,4 @@ for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/control
 		exit 1
 	fi
 done
+hack/generate-chart.sh --check
