@@ -96,7 +96,7 @@ type LinkDomainSpec struct {
 	// +optional
 	AllowedSchemes []string `json:"allowedSchemes,omitempty"`
 
-	// rootTarget is where the domain's own URL leads.
+	// rootTarget is where the domain's own URL leads, in place of the directory.
 	// +optional
 	RootTarget Target `json:"rootTarget,omitempty"`
 
@@ -104,7 +104,25 @@ type LinkDomainSpec struct {
 	// "{path}" in it is replaced by what the visitor asked for.
 	// +optional
 	NotFoundTarget Target `json:"notFoundTarget,omitempty"`
+
+	// infoPages says what anyone may see at /info/<code>. Disabled is nothing;
+	// Preview is the link's target, description and QR code; Statistics adds its clicks.
+	// +kubebuilder:default=Preview
+	// +optional
+	InfoPages InfoPages `json:"infoPages,omitempty"`
 }
+
+// InfoPages says what a domain's info pages show.
+//
+// +kubebuilder:validation:Enum=Disabled;Preview;Statistics
+type InfoPages string
+
+// The kinds of InfoPages.
+const (
+	InfoPagesDisabled   InfoPages = "Disabled"
+	InfoPagesPreview    InfoPages = "Preview"
+	InfoPagesStatistics InfoPages = "Statistics"
+)
 
 // CodeGeneration says how a domain generates codes.
 //

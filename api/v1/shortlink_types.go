@@ -61,10 +61,15 @@ type ShortLinkSpec struct {
 	// +optional
 	RetiredCodes []Code `json:"retiredCodes,omitempty"`
 
-	// description says what the link is for.
+	// description says what the link is for. Its info page and the directory show it.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Description string `json:"description,omitempty"`
+
+	// listed shows the link in its domain's directory, which anyone may read.
+	// +kubebuilder:default=false
+	// +optional
+	Listed bool `json:"listed,omitempty"`
 
 	// statusCode is the redirect's HTTP status. 301 and 308 are permanent; 307
 	// and 308 make a client repeat its method and body.

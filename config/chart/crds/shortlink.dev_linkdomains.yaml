@@ -174,6 +174,16 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: set
+              infoPages:
+                default: Preview
+                description: |-
+                  infoPages says what anyone may see at /info/<code>. Disabled is nothing;
+                  Preview is the link's target, description and QR code; Statistics adds its clicks.
+                enum:
+                - Disabled
+                - Preview
+                - Statistics
+                type: string
               maxCodesPerNamespace:
                 default: 100000
                 description: |-
@@ -258,7 +268,8 @@ spec:
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
               rootTarget:
-                description: rootTarget is where the domain's own URL leads.
+                description: rootTarget is where the domain's own URL leads, in place
+                  of the directory.
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:

@@ -122,7 +122,8 @@ spec:
                     another code'
                   rule: '!self.matches(''([.]qr|[.:])$'')'
               description:
-                description: description says what the link is for.
+                description: description says what the link is for. Its info page
+                  and the directory show it.
                 maxLength: 1024
                 type: string
               disabled:
@@ -169,6 +170,11 @@ spec:
                 - message: 'must not hold a backslash before the query: write / or
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
+              listed:
+                default: false
+                description: listed shows the link in its domain's directory, which
+                  anyone may read.
+                type: boolean
               queryPolicy:
                 default: Merge
                 description: |-
