@@ -1,0 +1,46 @@
+package clicks
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"github.com/shortlink-operator/shortlink/internal/stats"
+)
+
+func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
+	const n = 1_000_000
+	c, code, now := NewCounter(prometheus.NewRegistry()), &stats.Code{Key: "wiki"}, time.Now()
+	for i := range n {
+		c.Count(&Click{Code: code, Time: now, Kind: stats.Person, Referrer: strconv.Itoa(i)})
+	}
+	var total int64
+	tallies := c.take()
+	for _, tally := range tallies {
+		total += tally.clicks
+	}
+	if blurred := testutil.ToFloat64(c.blurred); total != n || len(tallies) != maxDetailed+1 || blurred != n-maxDetailed {
+		t.Errorf("%d clicks in %d tallies, %v without detail", total, len(tallies), blurred)
+	}
+}
+
+func TestClicksPastTheLastTallyAreDroppedAndReported(t *testing.T) {
+	c, now := NewCounter(prometheus.NewRegistry()), time.Now()
+	for range maxTallies + 3 {
+		c.Count(&Click{Code: &stats.Code{}, Time: now, Kind: stats.Bot})
+	}
+	if tallies, dropped := len(c.take()), testutil.ToFloat64(c.dropped); tallies != maxTallies || dropped != 3 {
+		t.Errorf("%d tallies, %v dropped", tallies, dropped)
+	}
+}
+
+func TestALikeClickAllocatesNothing(t *testing.T) {
+	c := NewCounter(prometheus.NewRegistry())
+	click := &Click{Code: &stats.Code{}, Time: time.Now(), Kind: stats.Person, Referrer: "news.example"}
+	if allocations := testing.AllocsPerRun(100, func() { c.Count(click) }); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}

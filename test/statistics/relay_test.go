@@ -1,0 +1,91 @@
+package statistics
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/url"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+type fault int32
+
+const (
+	healthy       fault = iota
+	down                // connections are cut
+	silent              // requests get no answer
+	losingReplies       // a commit is carried out, and its answer is lost
+)
+
+// relay stands between redirectors and PostgreSQL.
+type relay struct {
+	dsn   string
+	fault atomic.Int32
+	// struck counts the requests that met the fault since it was set.
+	struck atomic.Int32
+}
+
+func (r *relay) set(f fault) {
+	r.fault.Store(int32(f))
+	r.struck.Store(0)
+}
+
+func newRelay(ctx context.Context, dsn string) *relay {
+	GinkgoHelper()
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(listener.Close)
+	relayed, err := url.Parse(dsn)
+	Expect(err).NotTo(HaveOccurred())
+	server := relayed.Host
+	relayed.Host, relayed.RawQuery = listener.Addr().String(), "sslmode=disable"
+	r := &relay{dsn: relayed.String()}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go r.carry(ctx, client, server)
+		}
+	}()
+	return r
+}
+
+func (r *relay) carry(ctx context.Context, client net.Conn, address string) {
+	defer func() { _ = client.Close() }()
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return
+	}
+	defer func() { _ = server.Close() }()
+	go func() {
+		_, _ = io.Copy(client, server)
+		_ = client.Close()
+	}()
+	for buffer := make([]byte, 64<<10); ; {
+		n, err := client.Read(buffer)
+		if err != nil {
+			return
+		}
+		switch f := fault(r.fault.Load()); {
+		case f == down:
+			r.struck.Add(1)
+			return
+		case f == silent:
+			r.struck.Add(1)
+			_, _ = io.Copy(io.Discard, client)
+			return
+		case f == losingReplies && bytes.Contains(buffer[:n], []byte("commit\x00")):
+			r.struck.Add(1)
+			_ = client.Close()
+		}
+		if _, err := server.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}
