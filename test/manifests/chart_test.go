@@ -1,0 +1,134 @@
+package manifests_test
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+)
+
+const url = "--set=url=https://go.example.com"
+
+// jsonSchema is the part of a JSON or OpenAPI schema that says which fields and choices there are.
+type jsonSchema struct {
+	Properties map[string]jsonSchema
+	Enum       []any
+}
+
+var _ = Describe("The chart", func() {
+	It("renders the same objects as kustomize", func(ctx context.Context) {
+		fromChart, fromKustomize := templated(components)(ctx), kustomized(ctx)
+		delete(fromChart, "LinkDomain/default")
+		delete(fromKustomize, "Namespace/shortlink-system")
+		Expect(slices.Sorted(maps.Keys(fromChart))).To(Equal(slices.Sorted(maps.Keys(fromKustomize))))
+
+		for key, want := range fromKustomize {
+			got := fromChart[key]
+			for name, value := range want.GetLabels() {
+				Expect(got.GetLabels()).To(HaveKeyWithValue(name, value), key)
+			}
+			if want.GetKind() != "Deployment" && key != "Service/shortlink-redirector" && want.GetKind() != "ConfigMap" {
+				got.SetLabels(want.GetLabels())
+				Expect(got.Object).To(Equal(want.Object), key)
+			}
+		}
+
+		By("spelling out some defaults, and otherwise running the same pods")
+		for _, want := range fromKustomize.deployments() {
+			got := as[appsv1.Deployment](fromChart, "Deployment/"+want.Name).Spec
+			container, wanted := &got.Template.Spec.Containers[0], want.Spec.Template.Spec.Containers[0]
+			Expect(container.Args).To(ContainElements(wanted.Args))
+			Expect(got.Template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(30)))
+			container.Args, container.Image, got.Template.Spec.TerminationGracePeriodSeconds = wanted.Args, wanted.Image, nil
+			Expect(got).To(BeComparableTo(want.Spec))
+		}
+	})
+
+	It("needs only a URL", func(ctx context.Context) {
+		objects := templated(url)(ctx)
+		var metadata struct{ AppVersion string }
+		Expect(yaml.Unmarshal([]byte(read(chart+"/Chart.yaml")), &metadata)).To(Succeed())
+		for _, deployment := range objects.deployments() {
+			Expect(deployment.Spec.Template.Spec.Containers[0].Image).To(Equal("shortlink:" + metadata.AppVersion))
+		}
+		Expect(slices.Collect(maps.Keys(objects))).To(And(
+			ContainElements("LinkDomain/default", "Ingress/shortlink"),
+			Not(ContainElement(MatchRegexp("^(HTTPRoute|ServiceMonitor|PrometheusRule|NetworkPolicy)/")))))
+		output(helm(ctx, "lint", "--strict", chart, url))
+	})
+
+	It("moves everything to the release's namespace, even one that looks like a number", func(ctx context.Context) {
+		objects := templated(components, "--namespace=2027")(ctx)
+		for key, object := range objects {
+			Expect(object.MarshalJSON()).NotTo(ContainSubstring("shortlink-system"), key)
+		}
+		binding := as[rbacv1.RoleBinding](objects, "RoleBinding/shortlink-controller")
+		Expect(binding.Namespace).To(Equal("2027"))
+		Expect(binding.Subjects).To(ConsistOf(HaveField("Namespace", "2027")))
+	})
+
+	It("routes every host that can be named, under its path", func(ctx context.Context) {
+		ingress := as[networkingv1.Ingress](templated(components, customised)(ctx), "Ingress/shortlink").Spec
+		var routes []string
+		for _, rule := range ingress.Rules {
+			routes = append(routes, rule.Host+rule.HTTP.Paths[0].Path)
+		}
+		Expect(routes).To(ConsistOf("go.example.com/s", "go/s", "links.example.org/"))
+		Expect(ingress.IngressClassName).To(HaveValue(Equal("traefik")))
+		Expect(ingress.TLS).To(ConsistOf(networkingv1.IngressTLS{
+			Hosts: []string{"go", "go.example.com", "links.example.org"}, SecretName: "shortlink-tls",
+		}))
+	})
+
+	It("passes arguments that the programs accept", func(ctx context.Context) {
+		for _, deployment := range templated(components, customised)(ctx).deployments() {
+			pod := deployment.Spec.Template.Spec
+			args := strings.Fields(strings.ReplaceAll(strings.Join(pod.Containers[0].Args, " "), "$(POD_NAMESPACE)", deployment.Namespace))
+			if args[0] == "redirector" {
+				args = append(args, "--bind-address=127.0.0.1:0") // the last value of a flag wins
+			}
+			Expect(cluster.Run(ctx, pod.ServiceAccountName, args[0], args[1:]...).WaitReady(ctx)).To(Succeed())
+		}
+	})
+
+	It("has a value for every field of a LinkDomain", func() {
+		var values jsonSchema
+		Expect(json.Unmarshal([]byte(read(chart+"/values.schema.json")), &values)).To(Succeed())
+		var crd struct {
+			Spec struct {
+				Versions []struct {
+					Schema struct{ OpenAPIV3Schema jsonSchema }
+				}
+			}
+		}
+		Expect(yaml.Unmarshal([]byte(read("config/crd/bases/shortlink.dev_linkdomains.yaml")), &crd)).To(Succeed())
+		spec := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
+		delete(spec.Properties, "url")
+		Expect(values.Properties["domain"].Properties["spec"]).To(BeComparableTo(spec), "values.schema.json follows the CRD")
+	})
+
+	DescribeTable("says what is wrong with", func(ctx context.Context, set, message string) {
+		printed, err := helm(ctx, "template", "shortlink", chart, url, "--set="+set).CombinedOutput()
+		Expect(err).To(HaveOccurred())
+		Expect(string(printed)).To(MatchRegexp(message))
+	},
+		Entry("no URL", "url=", "url is not set: .*--set url=https://"),
+		Entry("a URL without a scheme", "url=go.example.com", "/url.*does not match pattern"),
+		Entry("an address behind an Ingress", "url=http://192.0.2.1:8000", "needs a host name"),
+		Entry("an international host behind an Ingress", "url=https://bücher.example", "punycode"),
+		Entry("a misspelt value", "ingress.clasName=traefik", "'clasName' not allowed"),
+		Entry("a second URL", "domain.spec.url=https://example.com", "'url' not allowed"),
+		Entry("an unknown strategy", "domain.spec.codes.strategy=Short", "strategy.*must be one of 'Shuffled'"),
+		Entry("a memory limit that GOMEMLIMIT cannot follow", "redirector.resources.limits.memory=1.5G", `limits/memory.*Mi\|Gi`),
+		Entry("a route without a Gateway", "httpRoute.enabled=true", "name your Gateway"),
+		Entry("a country header that nobody may send", "redirector.countryHeader=X-Country", "name them in redirector.trustedProxies"),
+	)
+})

@@ -1,0 +1,55 @@
+package manifests_test
+
+import (
+	"context"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// foreignCRDs are other projects' CRDs, in Go modules that are downloaded and never compiled.
+// No go.sum covers those, so their checksums are here.
+var foreignCRDs = []struct {
+	module, sum string
+	files       []string
+}{
+	{
+		module: "sigs.k8s.io/gateway-api@v1.6.3",
+		sum:    "h1:lKpJa5bGlraC/QeACvCpsHLdmO6y0iKfzVl6gzaFEYc=",
+		files:  []string{"config/crd/standard/gateway.networking.k8s.io_httproutes.yaml"},
+	},
+	{
+		module: "github.com/prometheus-operator/prometheus-operator@v0.85.0",
+		sum:    "h1:M5xLCLEoaW2IJfnuCwFzzpL+jSVQu3KGT84Pye+fW8s=",
+		files: []string{
+			"example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml",
+			"example/prometheus-operator-crd/monitoring.coreos.com_prometheusrules.yaml",
+		},
+	},
+}
+
+var foreignInstalled sync.Once
+
+func installForeignCRDs(ctx context.Context) {
+	GinkgoHelper()
+	foreignInstalled.Do(func() {
+		for _, source := range foreignCRDs {
+			download := exec.CommandContext(ctx, "go", "mod", "download", "-json", source.module)
+			download.Dir = GinkgoT().TempDir() // outside any module, whose go.sum this would change
+			var module struct{ Dir, Sum string }
+			Expect(json.Unmarshal([]byte(output(download)), &module)).To(Succeed())
+			Expect(module.Sum).To(Equal(source.sum), source.module)
+			for _, file := range source.files {
+				path := filepath.Join(module.Dir, file)
+				output(cluster.Kubectl(ctx, "create", "-f", path))
+				Eventually(func() error {
+					return cluster.Kubectl(ctx, "wait", "--for=condition=Established", "-f", path).Run()
+				}).Should(Succeed())
+			}
+		}
+	})
+}

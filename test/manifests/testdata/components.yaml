@@ -1,0 +1,7 @@
+# The values that match kustomization.yaml.
+url: https://go.example.com
+httpRoute:
+  enabled: true
+  parentRefs: [{name: gateway, namespace: gateway-system}]
+prometheus: {enabled: true}
+networkPolicy: {enabled: true}

@@ -1,0 +1,67 @@
+# For `promtool test rules`. The suite writes alerts.json from the PrometheusRule.
+rule_files: [alerts.json]
+tests:
+- name: a healthy hour, with typos, a standby and a recent burst
+  interval: 1m
+  input_series:
+  - {series: 'up{job="shortlink-redirector",pod="r"}', values: 1+0x60}
+  - {series: 'shortlink_requests_total{outcome="redirected"}', values: 0+1000x60}
+  - {series: 'shortlink_requests_total{outcome="not_found"}', values: 0+500x60}
+  - {series: 'shortlink_requests_total{outcome="unavailable"}', values: 0+1x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="0.016384"}', values: 0+1000x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="0.262144"}', values: 0+1000x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="+Inf"}', values: 0+1000x60}
+  - {series: 'shortlink_watch_healthy{job="shortlink-redirector",pod="r",resource="shortlinks"}', values: 1+0x60}
+  - {series: 'shortlink_watch_healthy{job="shortlink-redirector",pod="r",resource="codeclaims"}', values: 1+0x60}
+  - {series: 'shortlink_shard{pod="a"}', values: 0+0x60}
+  - {series: 'shortlink_shard{pod="b"}', values: -1+0x60}
+  - {series: 'shortlink_links{state="ready"}', values: 9+0x60}
+  - {series: 'shortlink_links{state="pending"}', values: 0+0x50 7+0x9}
+  - {series: 'shortlink_links{state="waiting"}', values: 0+0x60}
+  - {series: 'shortlink_stalled_links{reason="CodeTaken"}', values: 0+0x60}
+  - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
+  - {series: 'shortlink_collisions_total', values: 0+5x60}
+  - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 40+0x60}
+  - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 1h
+    exp_samples: []
+- name: an hour in which everything is wrong
+  interval: 1m
+  input_series:
+  - {series: 'up{job="shortlink-redirector",pod="r"}', values: 0+0x60}
+  - {series: 'shortlink_requests_total{outcome="redirected"}', values: 0+1000x60}
+  - {series: 'shortlink_requests_total{outcome="not_found"}', values: 0+0x60}
+  - {series: 'shortlink_requests_total{outcome="unavailable"}', values: 0+50x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="0.016384"}', values: 0+900x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="0.262144"}', values: 0+1000x60}
+  - {series: 'shortlink_redirect_duration_seconds_bucket{le="+Inf"}', values: 0+1000x60}
+  - {series: 'shortlink_watch_healthy{job="shortlink-redirector",pod="r",resource="shortlinks"}', values: 0+0x60}
+  - {series: 'shortlink_watch_healthy{job="shortlink-redirector",pod="r",resource="codeclaims"}', values: 1+0x60}
+  - {series: 'shortlink_shard{pod="a"}', values: -1+0x60}
+  - {series: 'shortlink_shard{pod="b"}', values: -1+0x60}
+  - {series: 'shortlink_links{state="ready"}', values: 9+0x60}
+  - {series: 'shortlink_links{state="pending"}', values: 7+0x60}
+  - {series: 'shortlink_links{state="waiting"}', values: 2+0x60}
+  - {series: 'shortlink_stalled_links{reason="CodeTaken"}', values: 1+0x60}
+  - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
+  - {series: 'shortlink_collisions_total', values: 0+30x60}
+  - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 5+0x60}
+  - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 1h
+    exp_samples:
+    - {labels: '{alertname="ShortlinkRedirectorDown"}', value: 1}
+    - {labels: '{alertname="ShortlinkRequestsFailing"}', value: 1}
+    - {labels: '{alertname="ShortlinkRedirectsSlow"}', value: 1}
+    - {labels: '{alertname="ShortlinkWatchBroken"}', value: 1}
+    - {labels: '{alertname="ShortlinkControllerDown"}', value: 1}
+    - {labels: '{alertname="ShortlinkLinksPending"}', value: 1}
+    - {labels: '{alertname="ShortlinkLinksWaiting"}', value: 1}
+    - {labels: '{alertname="ShortlinkLinksStalled"}', value: 1}
+    - {labels: '{alertname="ShortlinkCodesColliding"}', value: 1}
+    - {labels: '{alertname="ShortlinkMemoryNearLimit"}', value: 1}

@@ -1,0 +1,10 @@
+# Every component, as an overlay would add them.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- ../../../config/default
+components:
+- ../../../config/components/ingress
+- ../../../config/components/httproute
+- ../../../config/components/prometheus
+- ../../../config/components/networkpolicy
