@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [long]
+  build-tags: [long, e2e]
 
 linters:
   default: standard

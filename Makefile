@@ -1,4 +1,5 @@
-# Needs only Go and make. The race detector also needs a C compiler.
+# Needs only Go and make. The race detector also needs a C compiler, deploying needs kubectl, and
+# a release needs kubectl and helm.
 
 # The control plane is built with the same setting, so the two share a build cache.
 export CGO_ENABLED := 0
@@ -8,15 +9,37 @@ DEMO_DIR ?= .demo
 # Extra flags for `go test`, such as -v.
 TESTFLAGS ?=
 
-CODE_MODULES := . test
+KUBECTL ?= kubectl
+HELM ?= helm
+export KUBECTL HELM
+# The kustomization to deploy: config/default, or your own overlay of it.
+OVERLAY ?= config/default
+
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo "v0.0.0-g$$(git describe --always --exclude '*' --dirty 2>/dev/null || echo unknown)")
+# The image's architectures. A push takes several, such as "amd64 arm64".
+ARCH ?= $(shell go env GOARCH)
+# What `make dist` builds, such as "linux/amd64 darwin/arm64". Empty is a full release.
+PLATFORMS ?=
+DIST_DIR ?= dist
+RELEASE_URL ?= https://github.com/shortlink-operator/shortlink/releases/download/$(VERSION)
+
+# What starts a throwaway cluster for `make e2e`.
+TEST_CLUSTER ?= ../shared/bin/test-cluster
+
+CODE_MODULES := . test hack/image
 TOOL_MODULES := $(patsubst %/go.mod,%,$(wildcard hack/tools/*/go.mod))
 
 # Go's test cache cannot see that the program under a black-box suite has changed.
 BLACK_BOX := go test -C test -count=1 -timeout=30m
 
+# No image is published, so whatever names one to a registry or a cluster has no default.
+NEED_IMG = $(if $(IMG),,$(error IMG is not set: name the image, as in make $@ IMG=registry.example.com/shortlink:v1))
+PACK_IMAGE = go run -C hack/image . -version "$(VERSION)"
+IMAGE_PROGRAMS = $(foreach arch,$(ARCH),"$(CURDIR)/bin/linux-$(arch)/shortlink")
+
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^##@/ {printf "\n%s\n", substr($$0, 5)} /^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^##@/ {printf "\n%s\n", substr($$0, 5)} /^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 ##@ Run
 
@@ -30,11 +53,62 @@ demo: controlplane ## Run everything on loopback, with no cluster (PORT=8000, DE
 build: ## Build the programs into bin/
 	go build -o bin/ ./cmd/...
 
+##@ Deploy to the cluster of kubectl's current context
+
+.PHONY: install
+install: ## Install or update the CRDs
+	$(KUBECTL) apply --server-side --force-conflicts -k config/crd
+	$(KUBECTL) wait --for=condition=Established -f config/crd/bases
+
+.PHONY: deploy
+deploy: ## Install or update the CRDs and the workloads (IMG=..., OVERLAY=config/default)
+	$(NEED_IMG)
+	@$(MAKE) --no-print-directory install
+	objects=$$(hack/render.sh install "$(OVERLAY)" "$(IMG)") && printf '%s\n' "$$objects" | $(KUBECTL) apply --server-side --force-conflicts -f -
+
+.PHONY: undeploy
+undeploy: ## Remove the workloads; keep links, domains, claims, CRDs, and the namespace with its counters and key
+	objects=$$(hack/render.sh removable "$(OVERLAY)") && printf '%s\n' "$$objects" | $(KUBECTL) delete --ignore-not-found -f -
+
+.PHONY: uninstall
+uninstall: ## Remove the CRDs, and so every link, domain and claim (DELETE_ALL_LINKS=yes)
+	$(if $(filter yes,$(DELETE_ALL_LINKS)),,$(error This deletes every link, domain and claim for good: confirm with DELETE_ALL_LINKS=yes, or keep them with make undeploy))
+	$(KUBECTL) delete --ignore-not-found -k config/crd
+
+##@ Release
+
+.PHONY: image
+image: image-programs ## Write the image to bin/shortlink.tar, with no Docker daemon (IMG=shortlink:dev, ARCH=...)
+	$(PACK_IMAGE) -name "$(or $(IMG),shortlink:dev)" -output "$(CURDIR)/bin/shortlink.tar" $(IMAGE_PROGRAMS)
+
+.PHONY: image-push
+image-push: ## Build the image and push it (IMG=..., ARCH="amd64 arm64")
+	$(NEED_IMG)
+	@$(MAKE) --no-print-directory image-programs
+	$(PACK_IMAGE) -name "$(IMG)" -push $(IMAGE_PROGRAMS)
+
+.PHONY: image-programs
+image-programs:
+	set -e; for arch in $(ARCH); do GOOS=linux GOARCH=$$arch go build -o bin/linux-$$arch/ \
+		-ldflags "-s -w -X github.com/shortlink-operator/shortlink/internal/version.stamped=$(VERSION)" ./cmd/shortlink; done
+
+.PHONY: build-installer
+build-installer: ## Write dist/install.yaml (IMG=..., OVERLAY=config/default)
+	$(NEED_IMG)
+	@mkdir -p "$(DIST_DIR)"
+	objects=$$(hack/render.sh install "$(OVERLAY)" "$(IMG)") && printf '%s\n' "$$objects" >"$(DIST_DIR)/install.yaml"
+
+.PHONY: dist
+dist: ## Write the archives, installer, chart, Krew manifest and checksums to dist/ (VERSION=..., IMG=..., PLATFORMS=...)
+	go run ./hack/dist -version "$(VERSION)" -image "$(or $(IMG),shortlink:$(VERSION))" -helm "$(HELM)" \
+		-base-url "$(RELEASE_URL)" -output "$(DIST_DIR)" $(PLATFORMS)
+
 ##@ Test
 
 .PHONY: test
 test: controlplane build ## Run the unit tests, and the suites against a real API server
 	go test $(TESTFLAGS) ./...
+	go test -C hack/image $(TESTFLAGS) ./...
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" $(BLACK_BOX) ./... $(TESTFLAGS)
 
 .PHONY: test-race
@@ -46,6 +120,20 @@ test-race: controlplane ## Run the unit tests, and the specs labelled "race", un
 .PHONY: test-real-urls
 test-real-urls: controlplane build ## Shorten and visit every URL of ../shared/data/real-urls.txt (minutes)
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" $(BLACK_BOX) -tags=long ./operator -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=real-urls
+
+.PHONY: e2e
+e2e: export TEST_CLUSTER := $(TEST_CLUSTER)
+e2e: export E2E_IMG ?= $(if $(E2E_KUBECONFIG),,localhost/shortlink:e2e)
+e2e: ## Install, upgrade and remove on real pods (E2E_KUBECONFIG=..., E2E_IMG=..., E2E_INGRESS=host:port, E2E_INGRESS_CLASS=...)
+	@hack/e2e.sh --check
+	$(if $(E2E_KUBECONFIG),,@$(MAKE) --no-print-directory image IMG=$(E2E_IMG))
+	go build -o bin/ ./cmd/kubectl-shortlink
+	go test -C test -c -tags=e2e -o ../bin/e2e.test ./e2e
+	hack/e2e.sh $(TESTFLAGS)
+
+.PHONY: test-release
+test-release: ## Run the programs from this platform's release archives, and from go install (needs helm and kubectl)
+	$(BLACK_BOX) -tags=e2e ./release $(TESTFLAGS)
 
 .PHONY: bench
 bench: ## Run the Go benchmarks
@@ -60,7 +148,7 @@ lint: ## Run golangci-lint on every module, tests included
 
 .PHONY: vet
 vet: ## Run go vet on every module
-	@set -e; for module in $(CODE_MODULES); do echo "go vet $$module"; go vet -C $$module -tags=long ./...; done
+	@set -e; for module in $(CODE_MODULES); do echo "go vet $$module"; go vet -C $$module -tags=long,e2e ./...; done
 
 .PHONY: verify
 verify: ## Check that the generated files and every go.mod are current

@@ -1,0 +1,49 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// logEndpoints notes when the cluster announces each change to the redirector's endpoints. Beside the
+// times of failed requests, that tells whether the cluster, the proxy or the redirector was at fault.
+func logEndpoints(ctx context.Context) (stop func()) {
+	GinkgoHelper()
+	watcher, err := client.NewWithWatch(config, client.Options{})
+	Expect(err).NotTo(HaveOccurred())
+	changes, err := watcher.Watch(ctx, &discoveryv1.EndpointSliceList{}, client.InNamespace(system),
+		client.MatchingLabels{discoveryv1.LabelServiceName: "shortlink-redirector"})
+	Expect(err).NotTo(HaveOccurred())
+	go func() {
+		for change := range changes.ResultChan() {
+			if slice, ok := change.Object.(*discoveryv1.EndpointSlice); ok {
+				GinkgoWriter.Println(time.Now().Format(time.StampMilli), "endpoints:", describeEndpoints(slice))
+			}
+		}
+	}()
+	return changes.Stop
+}
+
+func describeEndpoints(slice *discoveryv1.EndpointSlice) []string {
+	holds := func(condition *bool) bool { return condition != nil && *condition }
+	var states []string
+	for _, endpoint := range slice.Endpoints {
+		state := "unready"
+		if holds(endpoint.Conditions.Serving) {
+			state = "serving"
+		}
+		if holds(endpoint.Conditions.Terminating) {
+			state += ",terminating"
+		}
+		states = append(states, fmt.Sprint(endpoint.Addresses[0], "=", state))
+	}
+	return states
+}

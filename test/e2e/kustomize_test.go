@@ -1,0 +1,132 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/shortlink-operator/shortlink/test/harness"
+)
+
+// writeOverlay writes the kustomization that a user would: the defaults, an Ingress and a domain.
+func writeOverlay() string {
+	GinkgoHelper()
+	dir := GinkgoT().TempDir()
+	kustomization := "resources: [config/default, domain.yaml]\ncomponents: [config/components/ingress]\n"
+	if ingressClass != "" {
+		kustomization += "patches: [{target: {kind: Ingress}, patch: '[{op: add, path: /spec/ingressClassName, value: " + ingressClass + "}]'}]\n"
+	}
+	domain := "{apiVersion: shortlink.dev/v1, kind: LinkDomain, metadata: {name: default}, spec: {url: '" + baseURL + "'}}\n"
+	Expect(os.Symlink(filepath.Join(checkout, "config"), filepath.Join(dir, "config"))).To(Succeed())
+	Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(kustomization), 0o600)).To(Succeed())
+	Expect(os.WriteFile(filepath.Join(dir, "domain.yaml"), []byte(domain), 0o600)).To(Succeed())
+	return dir
+}
+
+var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("kustomize"), func() {
+	var overlay, team string
+	deploy := func(ctx context.Context) {
+		runMake(ctx, "deploy", "IMG="+image, "OVERLAY="+overlay)
+		awaitRollouts(ctx)
+	}
+	undeploy := func(ctx context.Context) { runMake(ctx, "undeploy", "OVERLAY="+overlay) }
+
+	BeforeAll(func(ctx context.Context) {
+		overlay = writeOverlay()
+		DeferCleanup(removeEverything)
+		DeferCleanup(undeploy)
+		team = createNamespace(ctx)
+		deploy(ctx)
+	})
+
+	It("redirects a first link through the Ingress", func(ctx context.Context) {
+		applyFirstLink(ctx, team)
+	})
+
+	It("fails no request during rolling restarts", func(ctx context.Context) {
+		expectSeamlessReplacement(ctx, team, func() {
+			kubectl(ctx, "rollout", "restart", "deployment/shortlink-controller", "deployment/shortlink-redirector", "--namespace", system)
+		})
+	})
+
+	It("shortens a URL with the plugin, or says why not", func(ctx context.Context) {
+		create := func(args ...string) (string, error) {
+			return attempt(ctx, "", required("E2E_PLUGIN"), append([]string{"create", "--namespace", team}, args...)...)
+		}
+		url, err := create("https://example.com/plugin")
+		Expect(err).NotTo(HaveOccurred())
+		expectRedirects(map[string]string{strings.TrimSpace(url): "https://example.com/plugin"})
+		Expect(create("https://example.com/plugin")).To(Equal(url), "a second run")
+		Expect(create("https://example.com/bond", "--code=007")).To(Equal(baseURL + "/007\n"))
+		Expect(create("https://example.com/other", "--code=007")).Error().To(MatchError(ContainSubstring("another --name")))
+
+		Expect(create("https://example.com/dry", "--name=dry", "--dry-run=server")).To(ContainSubstring("server dry run"))
+		Expect(kubectl(ctx, "get", "shortlink/dry", "--namespace", team, "--ignore-not-found")).To(BeEmpty())
+
+		defer kubectl(ctx, "delete", "shortlink", "rival", "lost", "--namespace", team, "--ignore-not-found")
+		Expect(create("https://example.com/rival", "--name=rival", "--code=007")).Error().To(MatchError(ContainSubstring("refused: CodeTaken")))
+		Expect(create("https://example.com/lost", "--name=lost", "--domain=absent", "--timeout=3s")).Error().
+			To(MatchError(ContainSubstring("DomainNotFound")))
+	})
+
+	It("lets an editor manage links and nothing that decides who owns a code", func(ctx context.Context) {
+		expectEditorIsConfined(ctx, team)
+	})
+
+	It("lets the redirector write nothing", func(ctx context.Context) {
+		expectRedirectorOnlyReads(ctx, team)
+	})
+
+	var crowded string
+	It("gives each link of a burst its own code while the controller scales 1, 3, 1", func(ctx context.Context) {
+		crowded = createNamespace(ctx)
+		scaleControllers(ctx, 1)
+		burst := startBurst(ctx, crowded)
+		defer burst.stop()
+		Eventually(func() map[int64]bool { return issuingShards(ctx, crowded) }).Should(HaveLen(1))
+		scaleControllers(ctx, 3)
+		Eventually(func() int { return len(issuingShards(ctx, crowded)) }).WithPolling(time.Second).Should(BeNumerically(">=", 3))
+		scaleControllers(ctx, 1)
+		created, err := burst.stop()
+		Expect(err).NotTo(HaveOccurred())
+		AddReportEntry("links", created)
+
+		byURL := targets(ctx, crowded)
+		Expect(byURL).To(HaveLen(created), "one short URL for each link")
+		expectRedirects(byURL)
+	})
+
+	It("deletes a namespace full of links without hanging", func(ctx context.Context) {
+		byURL := targets(ctx, crowded)
+		kubectl(ctx, "delete", "namespace", crowded, "--timeout", patience.String())
+		for url := range byURL {
+			Eventually(ingress.Visiting(url)).Should(harness.Refuse(http.StatusGone), url)
+		}
+	})
+
+	It("keeps every short URL through undeploy and deploy", func(ctx context.Context) {
+		Expect(attempt(ctx, "", "make", "uninstall")).Error().To(MatchError(ContainSubstring("DELETE_ALL_LINKS=yes")))
+		expectSurvival(ctx, team, func() { undeploy(ctx) }, func() { deploy(ctx) })
+	})
+})
+
+// issuingShards returns the shards whose numbers became codes of a namespace.
+func issuingShards(ctx context.Context, namespace string) map[int64]bool {
+	GinkgoHelper()
+	const stride = 16
+	shards := map[int64]bool{}
+	for _, claim := range cluster.Claims(ctx, defaultDomain) {
+		if claim.Spec.Link.Namespace == namespace && claim.Spec.Number != nil {
+			shards[*claim.Spec.Number%stride] = true
+		}
+	}
+	return shards
+}
