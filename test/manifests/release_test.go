@@ -37,7 +37,7 @@ var _ = Describe("A Helm release", func() {
 		Expect(controller.Stop()).To(Succeed())
 
 		By("upgrading, CRDs first")
-		apply := cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-f", "-")
+		apply := cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--field-manager=helm", "-f", "-")
 		apply.Stdin = strings.NewReader(output(helm(ctx, "show", "crds", chart)))
 		Expect(strings.Count(output(apply), "serverside-applied")).To(Equal(3))
 		output(helm(ctx, "upgrade", "shortlink", chart, namespace, "--reset-then-reuse-values", "--set=domain.spec.extraHosts={go}"))
