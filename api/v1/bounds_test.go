@@ -147,10 +147,10 @@ var _ = DescribeTable("The defaults",
 		Expect(object{"spec": stored["spec"], "status": stored["status"]}).To(Equal(parse(want)))
 	},
 	Entry("of a link", link, `{status: {observedGeneration: -1},
-		spec: {target: "https://example.com/", domain: default, statusCode: 302, queryPolicy: Merge, disabled: false}}`),
+		spec: {target: "https://example.com/", domain: default, statusCode: 302, queryPolicy: Merge, disabled: false, listed: false}}`),
 	Entry("of a domain", domain, `{status: {observedGeneration: -1},
 		spec: {url: "https://go.example.com", codeMatching: Exact, codes: {strategy: Shuffled, length: 6},
-			maxCodesPerNamespace: 100000, allowedSchemes: [http, https, mailto]}}`),
+			maxCodesPerNamespace: 100000, allowedSchemes: [http, https, mailto], infoPages: Preview}}`),
 	Entry("of a claim", claim, `{status: null,
 		spec: {domain: default, code: docs, codeMatching: Exact, link: {namespace: docs, name: handbook}, origin: Declared}}`),
 )

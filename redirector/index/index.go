@@ -28,6 +28,8 @@ type Index struct {
 	namespaces map[string]labels.Set
 	retired    map[retirement]int
 	links      int
+
+	directories directories
 }
 
 // table holds a domain's claims by key. Each claim is matched as it was made,
@@ -46,11 +48,12 @@ type retirement struct{ domain, namespace, key string }
 // New returns an empty Index.
 func New() *Index {
 	return &Index{
-		domains:    map[string]*route.Domain{},
-		tables:     map[string]*table{},
-		slots:      map[LinkID]*slot{},
-		namespaces: map[string]labels.Set{},
-		retired:    map[retirement]int{},
+		domains:     map[string]*route.Domain{},
+		tables:      map[string]*table{},
+		slots:       map[LinkID]*slot{},
+		namespaces:  map[string]labels.Set{},
+		retired:     map[retirement]int{},
+		directories: directories{byDomain: map[string]*directory{}},
 	}
 }
 
@@ -70,6 +73,7 @@ func (x *Index) Size() Size {
 
 // ChangeLink replaces a link. Here and below, nil stands for an absent object.
 func (x *Index) ChangeLink(before, after *Link) {
+	x.directories.change(before, after)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if before != nil {

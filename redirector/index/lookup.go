@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,9 +27,23 @@ const (
 	Gone
 )
 
+// View is what a path asks of a code.
+type View int
+
+// The views.
+const (
+	// Redirect is the code alone, or with a subpath.
+	Redirect View = iota
+	// QR is "<code>.qr".
+	QR
+	// Info is "info/<code>" or "<code>+".
+	Info
+)
+
 // Match is the result of a lookup.
 type Match struct {
 	Standing Standing
+	View     View
 	// Code is the code as it was claimed, and Link the link, if it is Served.
 	Code string
 	Link *Link
@@ -55,7 +70,11 @@ func (x *Index) Lookup(domain *route.Domain, path string) Match {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	// No code ends in what TrimPasted removes, so this finds an exact code too.
-	if match := x.match(domain, route.TrimPasted(target.Unescape(path))); match.Standing != Unknown {
+	text := route.TrimPasted(target.Unescape(path))
+	if match := x.match(domain, text); match.Standing != Unknown {
+		return match
+	}
+	if match, decided := x.matchView(domain, text); decided {
 		return match
 	}
 
@@ -77,6 +96,41 @@ func (x *Index) Lookup(domain *route.Domain, path string) Match {
 	}
 }
 
+// matchView finds the code whose QR code or info page text asks for. All under
+// info/ is decided here, or a link with the code "info" could pose as those pages.
+func (x *Index) matchView(domain *route.Domain, text string) (match Match, decided bool) {
+	const info, qr = "info/", ".qr"
+	switch matching := domain.Spec.CodeMatching; {
+	case len(text) > len(info) && code.Same(text[:len(info)], info, matching):
+		match, decided = x.match(domain, text[len(info):]), true
+		match.View = Info
+	case len(text) > len(qr) && code.Same(text[len(text)-len(qr):], qr, matching):
+		match = x.match(domain, text[:len(text)-len(qr)])
+		match.View = QR
+	case strings.HasSuffix(text, "+"):
+		match = x.match(domain, text[:len(text)-1])
+		match.View = Info
+	}
+	return match, decided || match.Standing != Unknown
+}
+
+// Counted returns the codes whose clicks are a link's. Anyone may retire any
+// code or be left with a stale status, so one that another link wants is left out.
+func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	counted := stats.Link{Domain: domain.Name, Namespace: link.ID.Namespace, Matching: domain.Spec.CodeMatching}
+	for _, c := range slices.Concat(link.servedCodes(), link.retired) {
+		if claim := x.claim(domain.Name, c); claim != nil && claim.holder != link.ID {
+			if other := claim.slot.link; other != nil && other.domain == domain.Name && claim.among(other.codes) {
+				continue
+			}
+		}
+		counted.Codes = append(counted.Codes, c)
+	}
+	return counted
+}
+
 // match judges one code. It is served when the claim names the link, the link
 // is in the claim's domain, and its status lists the code: a status alone,
 // forged or stale, takes nothing from anyone.
@@ -94,7 +148,7 @@ func (x *Index) match(domain *route.Domain, text string) Match {
 		return Match{} // only the first segment of other codes
 	case link == nil, link.domain != claim.id.Domain, claim.among(link.retired):
 		return Match{Standing: Gone}
-	case !claim.among(link.codes[:link.served]):
+	case !claim.among(link.servedCodes()):
 		if claim.generated || claim.among(link.codes) {
 			return Match{Standing: Withheld}
 		}

@@ -22,14 +22,16 @@ type LinkID = v1.LinkReference
 type Link struct {
 	ID LinkID
 	// Route is nil if the spec is refused.
-	Route *route.Route
+	Route       *route.Route
+	Description string
 
 	domain  string
 	version string
 	// codes are those in the status, which are served, and then those only declared.
 	codes   []string
-	served  int
 	retired []string
+	served  int32
+	listed  bool
 }
 
 // Claim is what the redirector keeps of a CodeClaim.
@@ -64,14 +66,27 @@ func Compact(object any) (any, error) {
 func NewLink(link *v1.ShortLink) *Link {
 	checked, _ := route.New(&link.Spec) // the controller reports a refusal
 	return &Link{
-		ID:      LinkID{Namespace: intern(link.Namespace), Name: link.Name},
-		Route:   checked,
-		domain:  intern(link.Spec.Domain),
-		version: link.ResourceVersion,
-		codes:   slices.Clip(route.OwnCodes(link)),
-		served:  len(link.Status.Codes()),
-		retired: link.Spec.RetiredCodes,
+		ID:          LinkID{Namespace: intern(link.Namespace), Name: link.Name},
+		Route:       checked,
+		Description: link.Spec.Description,
+		domain:      intern(link.Spec.Domain),
+		version:     link.ResourceVersion,
+		codes:       slices.Clip(route.OwnCodes(link)),
+		served:      int32(len(link.Status.Codes())), //nolint:gosec // the schema bounds it
+		listed:      link.Spec.Listed,
+		retired:     link.Spec.RetiredCodes,
 	}
+}
+
+func (l *Link) servedCodes() []string { return l.codes[:l.served] }
+
+// mainTarget returns spec.target, which a route yields first.
+func (l *Link) mainTarget() (location string) {
+	for _, url := range l.Route.Targets() {
+		location = url.Location
+		break
+	}
+	return location
 }
 
 // NewClaim returns a claim's record.

@@ -1,33 +1,12 @@
-// Package pages renders what people see when they are not redirected.
 package pages
 
 import (
-	"crypto/sha256"
-	"embed"
-	"encoding/base64"
-	"html/template"
+	"fmt"
 	"io"
 	"net/http"
-	"strings"
+
+	"github.com/shortlink-operator/shortlink/internal/qr"
 )
-
-var (
-	//go:embed *.html
-	files embed.FS
-	//go:embed style.css
-	style string
-
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style) }, //nolint:gosec // embedded, and nobody's input
-	}).ParseFS(files, "*.html"))
-)
-
-// ContentSecurityPolicy allows the pages' own style sheet, and nothing else.
-var ContentSecurityPolicy = func() string {
-	digest := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) +
-		"'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-}()
 
 // Problem is a reason why a request leads nowhere.
 type Problem struct {
@@ -46,18 +25,22 @@ var (
 	Disabled    = Problem{http.StatusGone, "This link is switched off", "Ask whoever gave it to you for a new one."}
 	Gone        = Problem{http.StatusGone, "This link was removed", "Ask whoever gave it to you for a new one."}
 	Starting    = Problem{http.StatusServiceUnavailable, "Starting up", "Try again in a moment."}
+	Busy        = Problem{http.StatusServiceUnavailable, "Too busy for this page", "Short links still work. Try again in a moment."}
+	Failed      = Problem{http.StatusInternalServerError, "Something went wrong", "An administrator can see why in the redirector’s log."}
+	NoInfoPages = Problem{http.StatusNotFound, "No info pages here", "An administrator has switched them off for this domain."}
+
+	BadFormat = Problem{http.StatusBadRequest, "No such format", "Write format=png or format=svg."}
+	BadSize   = Problem{http.StatusBadRequest, "No such size", fmt.Sprintf("Write a size of %d to %d pixels.", qr.MinSize, qr.MaxSize)}
+	BadPeriod = Problem{http.StatusBadRequest, "No such period", "Write 2h, day, week, month or all."}
+	BadPage   = Problem{http.StatusBadRequest, "No such page", fmt.Sprintf("Write a page number of 1 to %d.", MaxPage)}
+	BadQuery  = Problem{http.StatusBadRequest, "The search is too long", fmt.Sprintf("Write at most %d characters.", MaxQueryLength)}
 )
 
 // Render writes the page. subject, the host or path that was asked for, is shown as text.
 func (p Problem) Render(w io.Writer, subject string) error {
 	const maxSubject = 200
-	if runes := []rune(strings.ToValidUTF8(subject[:min(len(subject), 4*maxSubject+1)], "\uFFFD")); len(runes) > maxSubject {
-		subject = string(runes[:maxSubject]) + "…"
-	} else {
-		subject = string(runes)
-	}
 	return templates.ExecuteTemplate(w, "problem.html", struct {
 		Problem
 		Subject string
-	}{p, subject})
+	}{p, clip(subject, maxSubject)})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 	"github.com/shortlink-operator/shortlink/redirector/clicks"
@@ -12,11 +13,12 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/pages"
 )
 
-const (
-	noStore = "no-store"
-	// Crawlers may follow links: the ones that draw previews in chats obey this file too.
-	robots = "User-agent: *\nAllow: /\n"
-)
+const noStore = "no-store"
+
+// robots lets crawlers follow links: the ones that draw previews in chats obey it too.
+func robots(domain *route.Domain) string {
+	return "User-agent: *\nDisallow: " + domain.PathPrefix + "/info/\nAllow: /\n"
+}
 
 func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 	if !s.open.Load() {
@@ -32,7 +34,7 @@ func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 	path, inside := domain.CutPrefix(req.path)
 	switch {
 	case req.path == "/robots.txt", path == "robots.txt":
-		ctx.SuccessString("text/plain; charset=utf-8", robots)
+		ctx.SuccessString("text/plain; charset=utf-8", robots(domain))
 		return page
 	case req.path == "/favicon.ico", path == "favicon.ico":
 		ctx.SetStatusCode(fasthttp.StatusNoContent)
@@ -43,9 +45,13 @@ func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 		return s.root(ctx, domain, req)
 	}
 
-	switch match := s.index.Lookup(domain, path); match.Standing {
+	match := s.index.Lookup(domain, path)
+	if match.View == index.Info && domain.Spec.InfoPages == v1.InfoPagesDisabled {
+		return s.explain(ctx, notFound, pages.NoInfoPages, "")
+	}
+	switch match.Standing {
 	case index.Served:
-		return s.follow(ctx, match, req)
+		return s.serve(ctx, domain, match, req)
 	case index.Withheld:
 		return s.explain(ctx, refused, pages.Withheld, target.Unescape(req.path))
 	case index.Gone:
@@ -63,10 +69,21 @@ func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 
 func (s *Server) root(ctx *fasthttp.RequestCtx, domain *route.Domain, req request) outcome {
 	if domain.Root == nil {
-		return s.notFound(ctx, req)
+		return s.showDirectory(ctx, domain, req)
 	}
 	redirect(ctx, route.Redirect{Location: domain.Root.Location, StatusCode: fasthttp.StatusFound})
 	return root
+}
+
+func (s *Server) serve(ctx *fasthttp.RequestCtx, domain *route.Domain, match index.Match, req request) outcome {
+	switch match.View {
+	case index.QR:
+		return s.showQR(ctx, domain.ShortURL(match.Code), req)
+	case index.Info:
+		return s.showInfo(ctx, domain, match, req)
+	default:
+		return s.follow(ctx, match, req)
+	}
 }
 
 func (s *Server) follow(ctx *fasthttp.RequestCtx, match index.Match, req request) outcome {
@@ -114,18 +131,4 @@ func redirect(ctx *fasthttp.RequestCtx, answer route.Redirect) {
 
 func (s *Server) notFound(ctx *fasthttp.RequestCtx, req request) outcome {
 	return s.explain(ctx, notFound, pages.NotFound, target.Unescape(req.path))
-}
-
-// explain shows a problem. It is never cacheable: the link may be there in a moment.
-func (s *Server) explain(ctx *fasthttp.RequestCtx, result outcome, problem pages.Problem, subject string) outcome {
-	headers := &ctx.Response.Header
-	headers.SetStatusCode(problem.StatusCode)
-	headers.SetContentType("text/html; charset=utf-8")
-	headers.Set(fasthttp.HeaderCacheControl, noStore)
-	headers.Set(fasthttp.HeaderContentSecurityPolicy, pages.ContentSecurityPolicy)
-	headers.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-	if err := problem.Render(ctx, subject); err != nil {
-		s.options.Logger.Error("Cannot render a page", "err", err)
-	}
-	return result
 }

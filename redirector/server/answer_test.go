@@ -17,6 +17,7 @@ func catalog() fixture {
 	f.grant("p", v1.ShortLinkSpec{Target: to, SubpathTarget: to + "{path}"})
 	f.grant("p/plain", v1.ShortLinkSpec{Target: to + "plain"})
 	f.grant("p/deep", v1.ShortLinkSpec{Target: to, SubpathTarget: to + "?q={path}"})
+	f.grant("info", v1.ShortLinkSpec{Target: to + "info", SubpathTarget: to + "posing/{path}"})
 	f.grant("moved", v1.ShortLinkSpec{Target: to, Domain: "other"})
 	f.grant("app", v1.ShortLinkSpec{Target: "slack://open"})
 	f.claim("p/deleted", "deleted", v1.OriginDeclared)
@@ -42,6 +43,13 @@ var answers = map[string]string{
 	"/p/plain/x":                     "404 ", "/p/a/../b": "404 ", "/x%2F..%2Fwiki": "404 ", "/wiki/x": "404 ", "//wiki": "404 ",
 	"/team": "404 ", "/unlisted": "404 ", "/unclaimed": "404 ", "/app": "404 ", "http://other.example/wiki": "404 ", "*": "404 ",
 	"/p/deleted": "410 ", "/p/deleted/x": "410 ", "/dropped": "410 ", "/leaked": "410 ", "/moved": "410 ",
+	"/": "200 ", "/wiki.qr": "200 ", "/WIKI.QR": "200 ", "/wiki+": "200 ", "/wiki%2B).": "200 ", "/INFO/wiki/": "200 ", "/info/p/deep": "200 ",
+	"/p/plain.qr": "200 ", "/p/x.qr": "302 https://example.com/x.qr", "/p/c++": "302 https://example.com/c++", "/info/": "302 https://example.com/info",
+	"/info/nothing": "404 ", "/info/p/x": "404 ", "/info/wiki.qr": "404 ", "/wiki/.qr": "404 ", "/app+": "404 ", "/unclaimed.qr": "404 ",
+	"/leaked.qr": "410 ", "/info/leaked": "410 ", "/p/deleted+": "410 ",
+	"/wiki.qr?size=63": "400 ", "/wiki.qr?size=2049": "400 ", "/wiki.qr?size=x": "400 ", "/wiki.qr?format=gif": "400 ",
+	"/?page=0": "400 ", "/?page=10001": "400 ", "/?page=10000": "200 ", "/?q=%FF%00<script>": "200 ",
+	"/?q=" + strings.Repeat("文", 100): "200 ", "/?q=" + strings.Repeat("文", 101): "400 ",
 	"/robots.txt": "200 ", "/favicon.ico": "204 ",
 }
 

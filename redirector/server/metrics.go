@@ -26,6 +26,7 @@ const (
 	disabled
 	gone
 	badRequest
+	shed
 	unavailable
 	failed
 )
@@ -43,6 +44,7 @@ var outcomeNames = [...]string{
 	disabled:    "disabled",
 	gone:        "gone",
 	badRequest:  "bad_request",
+	shed:        "shed",
 	unavailable: "unavailable",
 	failed:      "error",
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 	"unsafe"
@@ -12,6 +13,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/target"
 	"github.com/shortlink-operator/shortlink/redirector/index"
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
@@ -39,6 +41,25 @@ func readRequest(ctx *fasthttp.RequestCtx) request {
 	uri, _, _ = strings.Cut(uri, "#")
 	path, query, _ := strings.Cut(uri, "?")
 	return request{host: strings.ToLower(strings.TrimSuffix(host, ".")), path: path, query: query}
+}
+
+// parameter returns a decoded copy of the query's first value for name.
+func (r request) parameter(name string) string {
+	for pair := range strings.SplitSeq(r.query, "&") {
+		if key, value, _ := strings.Cut(pair, "="); key == name {
+			return strings.Clone(target.Unescape(strings.ReplaceAll(value, "+", " ")))
+		}
+	}
+	return ""
+}
+
+func (r request) number(name string, unset int) (n int, valid bool) {
+	text := r.parameter(name)
+	if text == "" {
+		return unset, true
+	}
+	n, err := strconv.Atoi(text)
+	return n, err == nil
 }
 
 // view returns b as a string without copying it.

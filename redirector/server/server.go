@@ -1,4 +1,5 @@
-// Package server is the redirector's listener. It answers from the index alone.
+// Package server is the redirector's listener. It redirects from the index
+// alone. Pages and QR codes cost more, and are shed before redirects suffer.
 package server
 
 import (
@@ -62,11 +63,18 @@ type Server struct {
 	http     *fasthttp.Server
 	open     atomic.Bool
 	draining atomic.Bool
+
+	workers gate
+	images  cache[qrImage, []byte]
+	reports *reports // nil without a database
 }
 
 // New returns a Server that answers 503 until it is opened.
 func New(x *index.Index, options Options) *Server {
-	s := &Server{options: options, index: x, metrics: newMetrics(options.Registry, x)}
+	s := &Server{options: options, index: x, metrics: newMetrics(options.Registry, x), workers: newGate(pageWorkers(), MaxWaitingPages)}
+	if options.Stats != nil {
+		s.reports = newReports(options.Stats.Report, options)
+	}
 	s.http = &fasthttp.Server{
 		Handler:        s.handle,
 		ErrorHandler:   s.refuse,
