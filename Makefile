@@ -8,6 +8,8 @@ PORT ?= 8000
 DEMO_DIR ?= .demo
 # Extra flags for `go test`, such as -v.
 TESTFLAGS ?=
+FUZZTIME ?= 3m
+FUZZ = -run='^$$' -fuzztime=$(FUZZTIME) -fuzzminimizetime=1s
 
 KUBECTL ?= kubectl
 HELM ?= helm
@@ -121,6 +123,16 @@ test-race: controlplane ## Run the unit tests, and the specs labelled "race", un
 test-real-urls: controlplane build ## Shorten and visit every URL of ../shared/data/real-urls.txt (minutes)
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" $(BLACK_BOX) -tags=long ./operator -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=real-urls
 
+.PHONY: test-flood
+test-flood: controlplane build ## Send a million distinct referrers, and as many unknown paths, to a redirector on loopback (minutes)
+	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" SHORTLINK_TEST_FLOOD=1000000 $(BLACK_BOX) ./statistics -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=flood
+
+.PHONY: fuzz
+fuzz: ## Fuzz target checks, query joining and the path lookup (FUZZTIME=3m each)
+	go test ./internal/target $(FUZZ) -fuzz=FuzzParse
+	go test ./internal/target $(FUZZ) -fuzz=FuzzJoin
+	go test ./redirector/server $(FUZZ) -fuzz=FuzzLookup
+
 .PHONY: e2e
 e2e: export TEST_CLUSTER := $(TEST_CLUSTER)
 e2e: export E2E_IMG ?= $(if $(E2E_KUBECONFIG),,localhost/shortlink:e2e)
@@ -160,7 +172,7 @@ verify: ## Check that the generated files and every go.mod are current
 ##@ Develop
 
 .PHONY: generate
-generate: ## Write the deep copies, CRDs and RBAC roles
+generate: ## Write the deep copies, CRDs, RBAC roles, the chart's copies and the API reference
 	hack/generate.sh
 
 .PHONY: tidy
