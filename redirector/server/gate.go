@@ -46,3 +46,7 @@ func (g gate) enter(wait time.Duration) bool {
 }
 
 func (g gate) leave() { <-g.working }
+
+// rest leaves after twice the time worked since start. Few workers are not
+// enough: where the process gets less than a processor, one would take it all.
+func (g gate) rest(start time.Time) { time.AfterFunc(min(2*time.Since(start), PageWait/4), g.leave) }

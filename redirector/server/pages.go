@@ -3,6 +3,7 @@ package server
 import (
 	"io"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/valyala/fasthttp"
@@ -65,7 +66,7 @@ func (s *Server) show(ctx *fasthttp.RequestCtx, render func(io.Writer) error) ou
 	if !s.workers.enter(PageWait) {
 		return s.shed(ctx)
 	}
-	defer s.workers.leave()
+	defer s.workers.rest(time.Now())
 	if err := render(ctx); err != nil {
 		s.options.Logger.Error("Cannot render a page", "err", err)
 		ctx.ResetBody()

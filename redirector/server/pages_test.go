@@ -181,7 +181,7 @@ func TestBusyWorkersShedPagesAndNoRedirect(t *testing.T) {
 		f := catalog()
 		f.expect(t, "/wiki.qr", 200)
 		for range pageWorkers() {
-			f.workers.enter(0)
+			f.workers.enter(PageWait)
 		}
 		start := time.Now()
 		var waiting sync.WaitGroup
@@ -200,6 +200,17 @@ func TestBusyWorkersShedPagesAndNoRedirect(t *testing.T) {
 		waiting.Wait()
 		f.workers.leave()
 		f.expect(t, "/wiki+", 200)
+	})
+}
+
+func TestAWorkerRestsTwiceAsLongAsItWorked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGate(1, 1)
+		g.enter(0)
+		g.rest(time.Now().Add(-10 * time.Millisecond))
+		if g.enter(19*time.Millisecond) || !g.enter(2*time.Millisecond) {
+			t.Error("the worker was not free again after 20 ms")
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -33,7 +34,7 @@ func (s *Server) showQR(ctx *fasthttp.RequestCtx, url string, req request) outco
 		if !s.workers.enter(PageWait) {
 			return s.shed(ctx)
 		}
-		defer s.workers.leave()
+		defer s.workers.rest(time.Now())
 		var err error
 		if content, err = image.draw(); err != nil {
 			s.options.Logger.Error("Cannot draw a QR code", "err", err)
