@@ -92,7 +92,11 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 	}
 
 	domain := verdict.domain
-	admitted, refusal, err := r.admit(ctx, link, domain)
+	held, err := r.granter.Ledger.Held(ctx, link)
+	if err != nil {
+		return decision{}, err
+	}
+	admitted, refusal, err := r.admit(ctx, link, domain, held.Generated)
 	if err != nil {
 		return decision{}, err
 	}
@@ -102,11 +106,10 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 	}
 	if refusal != nil {
 		kept.Refusal = refusal
-		holds, err := r.granter.Ledger.Holds(ctx, link)
-		if holds && verdict.serves {
+		if held.Main && verdict.serves {
 			kept.url, kept.route = domain.ShortURL(kept.Code), admitted
 		}
-		return kept, err
+		return kept, nil
 	}
 
 	grant, err := r.granter.Grant(ctx, link, domain)
@@ -121,7 +124,7 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 }
 
 // admit returns the link's route, or why its domain's policy refuses it.
-func (r *linkReconciler) admit(ctx context.Context, link *v1.ShortLink, domain *route.Domain) (*route.Route, *route.Refusal, error) {
+func (r *linkReconciler) admit(ctx context.Context, link *v1.ShortLink, domain *route.Domain, generated []string) (*route.Route, *route.Refusal, error) {
 	namespace := namespaceMetadata()
 	if domain.SelectsNamespaces() {
 		if err := r.client.Get(ctx, client.ObjectKey{Name: link.Namespace}, namespace); err != nil {
@@ -133,7 +136,7 @@ func (r *linkReconciler) admit(ctx context.Context, link *v1.ShortLink, domain *
 	}
 	checked, refusal := route.New(&link.Spec)
 	if refusal == nil {
-		refusal = domain.Admit(checked, route.OwnCodes(link))
+		refusal = domain.Admit(checked, link.Spec.DeclaredCodes(), generated...)
 	}
 	if refusal != nil {
 		return nil, refusal, nil

@@ -21,18 +21,16 @@ import (
 const (
 	linkWorkers = 16
 
-	// linksByRefusal indexes the links that are not Ready, by reason.
-	linksByRefusal = "linksByRefusal"
+	// stalledLinks indexes the links that are Stalled, under its own name.
+	stalledLinks = "stalledLinks"
 )
 
 // setUp queues a link on every change that can alter its status. Whose work it
 // is gets decided in Reconcile, since shards can change while it waits.
 func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) error {
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1.ShortLink{}, linksByRefusal, func(object client.Object) []string {
-		if link, ok := object.(*v1.ShortLink); ok {
-			if ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady); ready != nil && ready.Reason != v1.ReasonGranted {
-				return []string{ready.Reason}
-			}
+	err := mgr.GetFieldIndexer().IndexField(ctx, &v1.ShortLink{}, stalledLinks, func(object client.Object) []string {
+		if link, ok := object.(*v1.ShortLink); ok && meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled) {
+			return []string{stalledLinks}
 		}
 		return nil
 	})
@@ -76,7 +74,7 @@ func (r *linkReconciler) waitingForLink(ctx context.Context, holder client.Objec
 }
 
 // touchedBy returns the links that a claim names or named, that mention its
-// code, or that its going leaves room for.
+// code, or that its going may leave room for: a status shows only the first refusal.
 func (r *linkReconciler) touchedBy(ctx context.Context, change claims.Change) []reconcile.Request {
 	requests := r.mentioning(ctx, cmp.Or(change.After, change.Before))
 	for _, claim := range []*v1.CodeClaim{change.Before, change.After} {
@@ -86,7 +84,7 @@ func (r *linkReconciler) touchedBy(ctx context.Context, change claims.Change) []
 	}
 	if old := change.Before; old != nil && (change.After == nil || change.After.Spec.Link.Namespace != old.Spec.Link.Namespace) {
 		requests = append(requests, r.inDomain(ctx, old.Spec.Domain,
-			client.InNamespace(old.Spec.Link.Namespace), client.MatchingFields{linksByRefusal: v1.ReasonCodeLimitReached})...)
+			client.InNamespace(old.Spec.Link.Namespace), client.MatchingFields{stalledLinks: stalledLinks})...)
 	}
 	return requests
 }

@@ -102,6 +102,7 @@ type LinkDomainSpec struct {
 
 	// notFoundTarget is where unknown codes lead, in place of a 404. Each
 	// "{path}" in it is replaced by what the visitor asked for.
+	// +kubebuilder:validation:XValidation:rule=`!self.matches('^[^:]*://[^/?#]*[{]path[}]')`,message="must not have {path} in its host: put it after the host and a slash"
 	// +optional
 	NotFoundTarget Target `json:"notFoundTarget,omitempty"`
 
@@ -149,6 +150,7 @@ type CodeGeneration struct {
 	// +kubebuilder:validation:MaxLength=62
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^[a-zA-Z0-9_-]*$')`,message="may hold only ASCII letters, digits, - and _"
 	// +kubebuilder:validation:XValidation:rule=`self.split("").all(c, self.indexOf(c) == self.lastIndexOf(c))`,message="must not repeat a character"
+	// +kubebuilder:validation:XValidation:rule=`!self.matches(".-.")`,message="ranges such as a-z are not expanded: write out every character, with any - first or last"
 	// +optional
 	Alphabet string `json:"alphabet,omitempty"`
 

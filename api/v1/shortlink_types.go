@@ -94,6 +94,7 @@ type ShortLinkSpec struct {
 
 	// subpathTarget is where paths below the code lead. Each "{path}" in it is
 	// replaced by the rest of the path.
+	// +kubebuilder:validation:XValidation:rule=`!self.matches('^[^:]*://[^/?#]*[{]path[}]')`,message="must not have {path} in its host: put it after the host and a slash"
 	// +optional
 	SubpathTarget Target `json:"subpathTarget,omitempty"`
 

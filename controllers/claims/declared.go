@@ -20,7 +20,7 @@ func (p *pass) reserveRetired(ctx context.Context) error {
 			p.refuse(refusal)
 			continue
 		}
-		allowed, _, err := p.ensureFirstSegment(ctx, c)
+		allowed, _, err := p.ensureAncestors(ctx, c)
 		if allowed {
 			_, err = p.ensure(ctx, generate.Candidate{Code: c}, v1.OriginReserved)
 		}
@@ -51,7 +51,7 @@ func (p *pass) declaredCodes(ctx context.Context) ([]string, error) {
 }
 
 func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
-	allowed, taken, err := p.ensureFirstSegment(ctx, c)
+	allowed, taken, err := p.ensureAncestors(ctx, c)
 	if err != nil {
 		return false, err
 	}
@@ -59,7 +59,7 @@ func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
 	if allowed {
 		claim, err = p.ensure(ctx, generate.Candidate{Code: c}, v1.OriginDeclared)
 	} else {
-		// A code that was granted while its prefix was shared outlives the sharing.
+		// A code that was granted is kept, whatever has become of those above it.
 		claim, err = p.find(ctx, c)
 	}
 
@@ -70,11 +70,10 @@ func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
 		return true, nil
 	case claim != nil && claim.Spec.Link.Namespace == p.self.Namespace:
 		return p.takeOver(ctx, claim, c)
-	case taken:
-		segment, _ := code.FirstSegment(c)
+	case taken != "":
 		p.refuse(route.Refuse(v1.ReasonCodeTaken,
-			"code %q is under %q, which is taken in domain %q: choose another first segment, or ask an administrator to make it a shared prefix",
-			c, segment, p.domain.Name))
+			"code %q is under %q, which is taken in domain %q: choose a code outside it, or ask an administrator for a shared prefix",
+			c, taken, p.domain.Name))
 	case claim != nil:
 		p.refuse(route.Refuse(v1.ReasonCodeTaken,
 			"code %q is taken in domain %q: choose another code, or ask an administrator to release it", c, p.domain.Name))
@@ -82,19 +81,31 @@ func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
 	return false, nil
 }
 
-// ensureFirstSegment reports whether the link may claim c as far as its first
-// segment goes and, if not, whether that is because another namespace has it.
-func (p *pass) ensureFirstSegment(ctx context.Context, c string) (allowed, taken bool, err error) {
+// ensureAncestors reports whether the link may claim c as far as the codes above
+// it go and, if another namespace has one of those, which.
+func (p *pass) ensureAncestors(ctx context.Context, c string) (allowed bool, taken string, err error) {
 	segment, nested := code.FirstSegment(c)
 	if !nested {
-		return true, false, nil
+		return true, "", nil
 	}
 	claim, err := p.ensure(ctx, generate.Candidate{Code: segment}, v1.OriginReserved)
-	if claim == nil {
-		return false, false, err
+	switch {
+	case claim == nil:
+		return false, "", err
+	case !p.domain.IsSharedPrefix(segment) && claim.Spec.Link.Namespace != p.self.Namespace:
+		return false, segment, nil
 	}
-	allowed = claim.Spec.Link.Namespace == p.self.Namespace || p.domain.IsSharedPrefix(segment)
-	return allowed, !allowed, nil
+	// Under a shared prefix, paths below another namespace's code may be in print as its subpaths.
+	for ancestor := range code.Ancestors(c) {
+		if ancestor == segment {
+			continue
+		}
+		claim, err := p.Ledger.find(ctx, code.ClaimName(p.domain.Name, ancestor, p.matching))
+		if err != nil || claim != nil && claim.Spec.Link.Namespace != p.self.Namespace {
+			return false, ancestor, err
+		}
+	}
+	return true, "", nil
 }
 
 // takeOver moves a claim of this namespace to the link, unless its holder

@@ -24,6 +24,9 @@ func (p *pass) generatedCodes(ctx context.Context) ([]string, error) {
 	if len(claims) == 0 && p.link.Spec.Code == "" {
 		return p.generate(ctx, unconfirmed)
 	}
+	for _, attempt := range unconfirmed {
+		p.Ledger.abandon(attempt)
+	}
 	slices.SortFunc(claims, func(a, b *v1.CodeClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
@@ -37,7 +40,7 @@ func (p *pass) generatedCodes(ctx context.Context) ([]string, error) {
 // generatedClaims looks wherever such a claim can be known: the cache, the
 // status, and this replica's attempts. Those that came to nothing, so far, are
 // returned as unconfirmed.
-func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unconfirmed []generate.Candidate, err error) {
+func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unconfirmed []*v1.CodeClaim, err error) {
 	keep := func(claim *v1.CodeClaim) {
 		if p.isGenerated(claim) && !slices.ContainsFunc(claims, func(c *v1.CodeClaim) bool { return c.Name == claim.Name }) {
 			claims = append(claims, claim)
@@ -57,7 +60,7 @@ func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unc
 		case err != nil:
 			return nil, nil, err
 		case claim == nil && attempt.Spec.Domain == p.domain.Name:
-			unconfirmed = append(unconfirmed, generate.Candidate{Code: attempt.Spec.Code, Number: attempt.Spec.Number})
+			unconfirmed = append(unconfirmed, attempt)
 		case !p.names(claim):
 			p.Ledger.abandon(attempt)
 		}
@@ -81,20 +84,29 @@ func (p *pass) isGenerated(claim *v1.CodeClaim) bool {
 // generate claims the first free candidate. The code in the status comes first,
 // so that a link keeps it through a move or a loss of claims; then any create
 // that failed, since the API server may yet carry it out; then new ones.
-func (p *pass) generate(ctx context.Context, unconfirmed []generate.Candidate) ([]string, error) {
+func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]string, error) {
 	if refusal := p.domain.RequireCode(&p.link.Spec); refusal != nil {
 		p.refuse(refusal)
 		return nil, nil
 	}
-	first := append([]generate.Candidate{{Code: p.link.Status.Code}}, unconfirmed...)
+	first := []generate.Candidate{{Code: p.link.Status.Code}}
+	for _, attempt := range unconfirmed {
+		first = append(first, generate.Candidate{Code: attempt.Spec.Code, Number: attempt.Spec.Number})
+	}
 	generator := generate.New(p.domain.Name, p.domain.Spec.Codes, p.matching, p.link.Spec.Target, p.Source)
 	for i := range maxCandidates {
 		var candidate generate.Candidate
 		var err error
-		if i < len(first) {
+		switch {
+		case i < len(first):
 			candidate = first[i]
-		} else if candidate, err = generator.Next(ctx); err != nil {
-			return nil, err
+		case p.Ledger.inNamespace(p.domain.Name, p.self.Namespace) >= p.limit():
+			p.refuseAtLimit() // before a number is drawn in vain
+			return nil, nil
+		default:
+			if candidate, err = generator.Next(ctx); err != nil {
+				return nil, err
+			}
 		}
 
 		if usable, err := p.mayGenerate(ctx, candidate.Code); err != nil {

@@ -67,12 +67,25 @@ func (g *Granter) Grant(ctx context.Context, link *v1.ShortLink, domain *route.D
 	return grant, nil
 }
 
-// Holds reports whether, by the cache, the claim on a link's main code names it.
-func (l *Ledger) Holds(ctx context.Context, link *v1.ShortLink) (bool, error) {
+// Held is what the cache knows of a link's claims in its domain.
+type Held struct {
+	// Generated are its generated codes, less the retired.
+	Generated []string
+	// Main is true if the claim on status.code names it.
+	Main bool
+}
+
+// Held claims nothing, so it serves for a link that may yet be refused.
+func (l *Ledger) Held(ctx context.Context, link *v1.ShortLink) (held Held, err error) {
 	naming, err := l.Naming(ctx, Reference(link))
-	return slices.ContainsFunc(naming, func(claim v1.CodeClaim) bool {
-		return claim.Spec.Domain == link.Spec.Domain && code.Same(claim.Spec.Code, link.Status.Code, claim.Spec.CodeMatching)
-	}), err
+	for i := range naming {
+		claim := &naming[i].Spec
+		held.Main = held.Main || claim.Domain == link.Spec.Domain && code.Same(claim.Code, link.Status.Code, claim.CodeMatching)
+		if claim.Origin == v1.OriginGenerated && route.Wants(&link.Spec, claim) {
+			held.Generated = append(held.Generated, claim.Code)
+		}
+	}
+	return held, err
 }
 
 // mainCode picks status.code. A link whose new code is refused keeps its old one.
@@ -119,18 +132,23 @@ func (p *pass) ensure(ctx context.Context, candidate generate.Candidate, origin 
 	if origin == v1.OriginReserved {
 		wanted.Spec.Link.Name = ""
 	}
-	limit := p.domain.Spec.MaxCodesPerNamespace
-	claim, created, err := p.Ledger.create(ctx, wanted, int(limit))
+	claim, created, err := p.Ledger.create(ctx, wanted, p.limit())
 	if errors.Is(err, errLimit) {
-		p.refuse(route.Refuse(v1.ReasonCodeLimitReached,
-			"this namespace has all of the %d codes that domain %q allows it, counting those of deleted links: ask an administrator to release some, or to raise maxCodesPerNamespace",
-			limit, p.domain.Name))
+		p.refuseAtLimit()
 		return nil, nil
 	}
 	if created {
 		p.Metrics.grants.WithLabelValues(string(origin)).Inc()
 	}
 	return claim, err
+}
+
+func (p *pass) limit() int { return int(p.domain.Spec.MaxCodesPerNamespace) }
+
+func (p *pass) refuseAtLimit() {
+	p.refuse(route.Refuse(v1.ReasonCodeLimitReached,
+		"this namespace has all of the %d codes that domain %q allows it, counting those of deleted links: ask an administrator to release some, or to raise maxCodesPerNamespace",
+		p.limit(), p.domain.Name))
 }
 
 func (p *pass) refuse(refusal *route.Refusal) {

@@ -32,8 +32,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			var keys []string
 			for _, c := range append(link.Spec.DeclaredCodes(), link.Spec.RetiredCodes...) {
 				keys = append(keys, codeKey(link.Spec.Domain, c))
-				if segment, nested := code.FirstSegment(c); nested {
-					keys = append(keys, codeKey(link.Spec.Domain, segment))
+				for ancestor := range code.Ancestors(c) {
+					keys = append(keys, codeKey(link.Spec.Domain, ancestor))
 				}
 			}
 			return keys

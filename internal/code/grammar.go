@@ -5,6 +5,7 @@ package code
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -28,6 +29,17 @@ func Validate(code string, matching v1.CodeMatching) error {
 func FirstSegment(code string) (segment string, nested bool) {
 	segment, _, nested = strings.Cut(code, "/")
 	return segment, nested
+}
+
+// Ancestors yields the codes that code is nested under, shortest first.
+func Ancestors(code string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range len(code) {
+			if code[i] == '/' && !yield(code[:i]) {
+				return
+			}
+		}
+	}
 }
 
 func checkSpelling(code string) error {

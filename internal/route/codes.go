@@ -25,7 +25,18 @@ func (d *Domain) AdmitRetired(c string) *Refusal {
 	if err := code.Validate(c, d.Spec.CodeMatching); err != nil {
 		return Refuse(v1.ReasonInvalidCode, "retired %v", err)
 	}
+	if d.IsSharedPrefix(c) {
+		return Refuse(v1.ReasonInvalidCode, "retired code %q is a shared prefix of domain %q: remove it from retiredCodes", c, d.Name)
+	}
 	return nil
+}
+
+// ReservedAsRetired reports whether a Reserved claim stands for a retired code,
+// and not for the first segment of others. retired says whether a link of its
+// namespace retires it now, which nothing tells once that link is deleted.
+func (d *Domain) ReservedAsRetired(c string, retired bool) bool {
+	_, nested := code.FirstSegment(c)
+	return nested || retired && !d.IsSharedPrefix(c)
 }
 
 // RequireCode refuses a link that has no code, where none is generated.

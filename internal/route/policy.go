@@ -1,6 +1,7 @@
 package route
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -23,8 +24,9 @@ func (d *Domain) AdmitNamespace(namespace labels.Set) *Refusal {
 		"this namespace does not match the namespaceSelector of domain %q: choose another domain, or ask an administrator to label the namespace", d.Name)
 }
 
-// Admit says why the domain does not serve a route under the given codes.
-func (d *Domain) Admit(r *Route, codes []string) *Refusal {
+// Admit says why the domain does not serve the route of a link that declares
+// some codes and holds others. A status is no source of those: it may be stale.
+func (d *Domain) Admit(r *Route, declared []string, held ...string) *Refusal {
 	for field, url := range r.Targets() {
 		switch {
 		case !slices.Contains(d.Spec.AllowedSchemes, url.Scheme):
@@ -35,7 +37,7 @@ func (d *Domain) Admit(r *Route, codes []string) *Refusal {
 			return Refuse(v1.ReasonTargetNotAllowed,
 				"%s leads to the host %q, which domain %q does not allow: change the target, or ask an administrator to add it to allowedTargetHosts",
 				field, url.Host, d.Name)
-		case d.leadsTo(url, codes):
+		case d.leadsTo(url, declared, held):
 			return Refuse(v1.ReasonInvalidTarget,
 				"%s is this link's own short URL, so it would redirect for ever: write the URL that it should lead to", field)
 		}
@@ -56,15 +58,15 @@ func (d *Domain) allowsHost(url *target.URL) bool {
 	return false
 }
 
-// leadsTo reports whether url is the short URL of one of codes.
-func (d *Domain) leadsTo(url *target.URL, codes []string) bool {
+// leadsTo reports whether url is the short URL of one of a link's codes.
+func (d *Domain) leadsTo(url *target.URL, declared, held []string) bool {
 	path, own := d.ownPath(url)
-	path = strings.TrimSuffix(path, "/"+target.Placeholder)
-	return own && code.Contains(codes, TrimPasted(path), d.Spec.CodeMatching)
+	path = TrimPasted(strings.TrimSuffix(path, "/"+target.Placeholder))
+	return own && (code.Contains(declared, path, d.Spec.CodeMatching) || code.Contains(held, path, d.Spec.CodeMatching))
 }
 
 // ownPath returns, decoded, what url asks of this domain, if that is where it leads.
-func (d *Domain) ownPath(url *target.URL) (path string, own bool) {
+func (d *Domain) ownPath(url *target.URL) (asked string, own bool) {
 	if !url.IsWeb() || !slices.Contains(d.Hosts, url.Host) {
 		return "", false
 	}
@@ -72,8 +74,19 @@ func (d *Domain) ownPath(url *target.URL) (path string, own bool) {
 	if port := url.Port(); port != "" && port != d.port {
 		return "", false
 	}
-	path, own = d.CutPrefix(url.Path())
-	return target.Unescape(path), own
+	return d.CutPrefix(path.Clean("/" + target.Unescape(url.Path())))
+}
+
+// NotFoundLocation returns where an unknown path leads, if anywhere. Where
+// notFoundTarget is itself that path, it would redirect for ever.
+func (d *Domain) NotFoundLocation(unknown string) (location string, ok bool) {
+	if d.NotFound == nil {
+		return "", false
+	}
+	if asked, own := d.ownPath(&d.NotFound.URL); own && asked == path.Clean(target.Unescape(unknown)) {
+		return "", false
+	}
+	return d.NotFound.Expand(unknown)
 }
 
 // CutPrefix returns what follows the domain's path and a slash in a request's path.

@@ -95,6 +95,7 @@ func TestPolicyJudgesTheHostThatABrowserVisits(t *testing.T) {
 		"https://./":                         v1.ReasonTargetNotAllowed,
 		"ftp://example.com/":                 v1.ReasonTargetNotAllowed,
 		"http://GO.example.com/%6Fwn/?again": v1.ReasonInvalidTarget,
+		"https://go.example.com/x/../own":    v1.ReasonInvalidTarget,
 		"https://go.example.com/own/{path}":  v1.ReasonInvalidTarget,
 	} {
 		for _, field := range []string{

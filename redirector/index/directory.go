@@ -53,7 +53,7 @@ func (x *Index) Search(domain *route.Domain, query string, now time.Time) iter.S
 func (x *Index) firstServed(domain *route.Domain, link *Link) Match {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, c := range link.servedCodes() {
+	for _, c := range link.served {
 		// By name, or a link would drop out for a moment at every edit.
 		if match := x.match(domain, c); match.Standing == Served && match.Link.ID == link.ID && match.Link.listed {
 			return match
@@ -95,7 +95,7 @@ func (d *directories) change(before, after *Link) {
 		}
 		dir.listings[after.ID], dir.sorted = &listing{
 			link:        after,
-			codes:       fold(strings.Join(after.servedCodes(), " ")),
+			codes:       fold(strings.Join(after.served, " ")),
 			description: fold(after.Description),
 			target:      fold(after.mainTarget()),
 		}, nil
@@ -113,7 +113,7 @@ func (d *directories) sorted(domain string) []*listing {
 		listings := slices.AppendSeq(make([]*listing, 0, len(dir.listings)), maps.Values(dir.listings))
 		dir.sorted = sync.OnceValue(func() []*listing {
 			slices.SortFunc(listings, func(a, b *listing) int {
-				return cmp.Or(strings.Compare(a.codes, b.codes), strings.Compare(a.link.codes[0], b.link.codes[0]))
+				return cmp.Or(strings.Compare(a.codes, b.codes), strings.Compare(a.link.served[0], b.link.served[0]))
 			})
 			return listings
 		})
@@ -123,6 +123,6 @@ func (d *directories) sorted(domain string) []*listing {
 	return sorted() // outside the lock, so that changes do not wait for it
 }
 
-func (l *Link) isListable() bool { return l != nil && l.listed && l.Route != nil && l.served > 0 }
+func (l *Link) isListable() bool { return l != nil && l.listed && l.Route != nil && len(l.served) > 0 }
 
 func fold(text string) string { return norm.NFC.String(strings.ToLower(text)) }

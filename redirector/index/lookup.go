@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -77,23 +78,31 @@ func (x *Index) Lookup(domain *route.Domain, path string) Match {
 	if match, decided := x.matchView(domain, text); decided {
 		return match
 	}
+	return x.matchSubpath(domain, path)
+}
 
-	for end := min(len(path), 3*maxCodeBytes); ; {
-		if end = strings.LastIndexByte(path[:end], '/'); end < 0 {
-			return Match{}
+// matchSubpath finds the longest code that path starts with. It decodes and
+// folds each segment once, and stops where no code can reach, so that a long
+// path costs no more than a short one.
+func (x *Index) matchSubpath(domain *route.Domain, path string) (longest Match) {
+	t := x.tables[domain.Name]
+	var exact, folded []byte
+	for range v1.MaxCodeLength / 2 {
+		segment, rest, found := strings.Cut(path, "/")
+		if segment = target.Unescape(segment); !found || t == nil || len(exact)+len(segment) > maxCodeBytes {
+			break
 		}
-		prefix := target.Unescape(path[:end])
-		if strings.Count(prefix, "/") >= v1.MaxCodeLength/2 {
-			continue
+		exact, folded = code.AppendKey(exact, segment, v1.MatchExact), code.AppendKey(folded, segment, v1.MatchIgnoreCase)
+		if match := x.judge(domain, cmp.Or(t.exact[string(exact)], t.ignoreCase[string(folded)])); match.Standing != Unknown {
+			longest = match
+			longest.Subpath = rest
 		}
-		switch match := x.match(domain, prefix); {
-		case match.Standing == Served && !match.Link.Route.ServesSubpaths():
-			return Match{}
-		case match.Standing != Unknown:
-			match.Subpath = path[end+1:]
-			return match
-		}
+		exact, folded, path = append(exact, '/'), append(folded, '/'), rest
 	}
+	if longest.Standing == Served && !longest.Link.Route.ServesSubpaths() {
+		return Match{}
+	}
+	return longest
 }
 
 // matchView finds the code whose QR code or info page text asks for. All under
@@ -120,9 +129,9 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	counted := stats.Link{Domain: domain.Name, Namespace: link.ID.Namespace, Matching: domain.Spec.CodeMatching}
-	for _, c := range slices.Concat(link.servedCodes(), link.retired) {
+	for _, c := range slices.Concat(link.served, link.retired) {
 		if claim := x.claim(domain.Name, c); claim != nil && claim.holder != link.ID {
-			if other := claim.slot.link; other != nil && other.domain == domain.Name && claim.among(other.codes) {
+			if other := claim.slot.link; other != nil && other.domain == domain.Name && (claim.among(other.served) || claim.among(other.declared)) {
 				continue
 			}
 		}
@@ -131,29 +140,33 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	return counted
 }
 
-// match judges one code. It is served when the claim names the link, the link
+func (x *Index) match(domain *route.Domain, text string) Match {
+	return x.judge(domain, x.claim(domain.Name, text))
+}
+
+// judge says what has become of a claim's code. It is served when the claim names the link, the link
 // is in the claim's domain, and its status lists the code: a status alone,
 // forged or stale, takes nothing from anyone.
-func (x *Index) match(domain *route.Domain, text string) Match {
-	claim := x.claim(domain.Name, text)
+func (x *Index) judge(domain *route.Domain, claim *Claim) Match {
 	if claim == nil {
 		return Match{}
 	}
 	link := claim.slot.link
 	switch {
 	case claim.holder.Name == "":
-		if x.retired[retirement{claim.id.Domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0 {
+		retired := x.retired[retirement{claim.id.Domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0
+		if domain.ReservedAsRetired(claim.code, retired) {
 			return Match{Standing: Gone}
 		}
 		return Match{} // only the first segment of other codes
 	case link == nil, link.domain != claim.id.Domain, claim.among(link.retired):
 		return Match{Standing: Gone}
-	case !claim.among(link.servedCodes()):
-		if claim.generated || claim.among(link.codes) {
+	case !claim.among(link.served):
+		if claim.generated || claim.among(link.declared) {
 			return Match{Standing: Withheld}
 		}
 		return Match{Standing: Gone}
-	case !x.admits(domain, link):
+	case !x.admits(domain, link, claim.code):
 		return Match{Standing: Withheld}
 	}
 	return Match{Standing: Served, Code: claim.code, Link: link, Counted: &claim.id}
@@ -171,14 +184,14 @@ func (x *Index) claim(domain, text string) *Claim {
 	return t.ignoreCase[string(code.AppendKey(buffer[:0], text, v1.MatchIgnoreCase))]
 }
 
-func (x *Index) admits(domain *route.Domain, link *Link) bool {
+func (x *Index) admits(domain *route.Domain, link *Link, c string) bool {
 	if domain.SelectsNamespaces() {
 		labels, known := x.namespaces[link.ID.Namespace]
 		if !known || domain.AdmitNamespace(labels) != nil {
 			return false
 		}
 	}
-	return link.Route != nil && domain.Admit(link.Route, link.codes) == nil
+	return link.Route != nil && domain.Admit(link.Route, link.declared, c) == nil
 }
 
 func (c *Claim) among(codes []string) bool { return code.Contains(codes, c.code, c.matching) }

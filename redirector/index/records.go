@@ -1,7 +1,6 @@
 package index
 
 import (
-	"slices"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,11 +26,9 @@ type Link struct {
 
 	domain  string
 	version string
-	// codes are those in the status, which are served, and then those only declared.
-	codes   []string
-	retired []string
-	served  int32
-	listed  bool
+	// served are the codes in the status.
+	served, declared, retired []string
+	listed                    bool
 }
 
 // Claim is what the redirector keeps of a CodeClaim.
@@ -71,14 +68,12 @@ func NewLink(link *v1.ShortLink) *Link {
 		Description: link.Spec.Description,
 		domain:      intern(link.Spec.Domain),
 		version:     link.ResourceVersion,
-		codes:       slices.Clip(route.OwnCodes(link)),
-		served:      int32(len(link.Status.Codes())), //nolint:gosec // the schema bounds it
+		served:      link.Status.Codes(),
+		declared:    link.Spec.DeclaredCodes(),
 		listed:      link.Spec.Listed,
 		retired:     link.Spec.RetiredCodes,
 	}
 }
-
-func (l *Link) servedCodes() []string { return l.codes[:l.served] }
 
 // mainTarget returns spec.target, which a route yields first.
 func (l *Link) mainTarget() (location string) {

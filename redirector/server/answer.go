@@ -58,11 +58,9 @@ func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 		return s.explain(ctx, gone, pages.Gone, target.Unescape(req.path))
 	case index.Unknown:
 	}
-	if domain.NotFound != nil {
-		if location, ok := domain.NotFound.Expand(path); ok {
-			redirect(ctx, route.Redirect{Location: location, StatusCode: fasthttp.StatusFound})
-			return notFound
-		}
+	if location, ok := domain.NotFoundLocation(path); ok {
+		redirect(ctx, route.Redirect{Location: location, StatusCode: fasthttp.StatusFound})
+		return notFound
 	}
 	return s.notFound(ctx, req)
 }

@@ -105,6 +105,14 @@ func TestAPlainRedirectAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestADeepPathIsDecodedOnceAndNotForEachSlash(t *testing.T) {
+	x := catalog().index
+	domain, path := x.Domain("go.example.com"), "%"+strings.Repeat("/", 6000)+"x"
+	if allocations := testing.AllocsPerRun(5, func() { x.Lookup(domain, path) }); allocations > 20 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
 func BenchmarkRedirect(b *testing.B) {
 	f := newFixture(v1.LinkDomainSpec{URL: "https://go.example.com"})
 	uris := make([]string, 10000)

@@ -103,6 +103,16 @@ var _ = withController("A first segment", func() {
 		s.expect(answers{"/team": toPage("home"), "/team/a": toPage("a"), "/team/b/c": toPage("b")})
 	})
 
+	It("does not let a stranger take the subpaths of a code under a shared one, or retire it", func(ctx context.Context) {
+		s := newSite(ctx, "sharedPrefixes: [d]")
+		other := s.stranger()
+		s.ready("road", `code: d/road, subpathTarget: "https://example.com/road/{path}"`)
+		other.refused("year", "code: d/road/2027, retiredCodes: [d/road/q1]", "CodeTaken")
+		s.refused("all", "code: all, retiredCodes: [d]", "InvalidCode")
+		s.ready("own", "code: d/road/own")
+		s.expect(answers{"/d/road/2027": toPage("road/2027"), "/d/road/q1": toPage("road/q1"), "/d/road/own": toPage("own"), "/d/unknown": notFound})
+	})
+
 	It("is open to all while it is shared, and what was granted then outlives the sharing", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		other := s.stranger()
@@ -128,6 +138,13 @@ var _ = withController("Retiring a code", func() {
 		s.expect(answers{"/0": gone, "/1": toPage("a")})
 		s.edit(link, "retiredCodes: null")
 		s.expect(answers{"/0": toPage("a"), "/1": toPage("a")})
+	})
+
+	It("keeps a nested one from falling through after its link is deleted", func(ctx context.Context) {
+		s := newSite(ctx, "")
+		s.ready("docs", `code: docs, subpathTarget: "https://example.com/docs/{path}"`)
+		Expect(cluster.Client.Delete(ctx, s.ready("r", "code: r, retiredCodes: [docs/secret]"))).To(Succeed())
+		s.expect(answers{"/r": gone, "/docs/secret": gone})
 	})
 
 	It("takes nothing from another namespace", func(ctx context.Context) {

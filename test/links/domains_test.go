@@ -11,12 +11,14 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-var robots = And(HaveField("Status", 200), HaveField("Body", "User-agent: *\nAllow: /\n"))
+func robots(prefix string) OmegaMatcher {
+	return And(HaveField("Status", 200), HaveField("Body", "User-agent: *\nDisallow: "+prefix+"/info/\nAllow: /\n"))
+}
 
 var _ = withController("A domain's own answers", func() {
 	DescribeTable("", expectAnswers,
 		Entry("are robots.txt and an empty icon", `notFoundTarget: "https://example.com/"`, links{}, answers{
-			"/robots.txt": robots, "/favicon.ico": harness.Refuse(204), "/": notFound,
+			"/robots.txt": robots(""), "/favicon.ico": harness.Refuse(204), "/": HaveField("Status", 200),
 		}),
 		Entry("lead to its root and not-found targets", `rootTarget: "https://example.com/home", notFoundTarget: "https://example.com/search?q={path}"`,
 			links{"code: a", "code: later, startTime: " + future, "code: b, retiredCodes: [old]"}, answers{
@@ -26,7 +28,7 @@ var _ = withController("A domain's own answers", func() {
 		Entry("stay under its path", `url: "https://$HOST/go/", rootTarget: "https://example.com/home", notFoundTarget: "https://example.com/missing/{path}"`,
 			links{"code: a"}, answers{
 				"/go/a": toPage("l0"), "/go": toPage("home"), "/go/": toPage("home"), "/go/b": toPage("missing/b"),
-				"/a": notFound, "/goa": notFound, "/": notFound, "/robots.txt": robots,
+				"/a": notFound, "/goa": notFound, "/": notFound, "/robots.txt": robots("/go"),
 			}),
 	)
 })

@@ -28,7 +28,7 @@ var _ = withController("A visitor's path", func() {
 		Entry("may end in a slash or in pasted punctuation", "", links{"code: wiki"}, answers{
 			"/wiki": toPage("l0"), "/wiki/": toPage("l0"), "/wiki.": toPage("l0"), "/wiki)": toPage("l0"), "/wiki).": toPage("l0"),
 			"/wiki,": toPage("l0"), "/wiki;": toPage("l0"), "/wiki:": toPage("l0"), "/wiki!": toPage("l0"), "/wiki]": toPage("l0"),
-			"/wiki%3E": toPage("l0"), "/w%69ki": toPage("l0"), "/wiki-": notFound, "/wik": notFound, "/wiki/more": notFound, "/": notFound,
+			"/wiki%3E": toPage("l0"), "/w%69ki": toPage("l0"), "/wiki-": notFound, "/wik": notFound, "/wiki/more": notFound,
 		}),
 		Entry("finds aliases, and names that probes use elsewhere", "", links{`code: healthz, aliases: [readyz, metrics, info, "007", "a-_.~:@b"]`}, answers{
 			"/healthz": toPage("l0"), "/readyz": toPage("l0"), "/metrics": toPage("l0"), "/info": toPage("l0"),

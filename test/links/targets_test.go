@@ -62,7 +62,7 @@ var _ = withController("A target", func() {
 		Entry("a port out of range", `target: "https://example.com:99999/"`, "which browsers refuse"),
 		Entry("its own short URL", `target: "https://$HOST/a"`, "own short URL"),
 		Entry("its own short URL on another host", `fallbackTarget: "https://www.$HOST/a/?x"`, "spec.fallbackTarget is this link's own"),
-		Entry("{path} in the host", `subpathTarget: "https://{path}.example.com/"`, "spec.subpathTarget has {path} in its scheme or host"),
+		Entry("{path} five times", `subpathTarget: "https://example.com/{path}{path}{path}{path}{path}"`, "spec.subpathTarget has {path} 5 times"),
 	)
 
 	It("may be another link of the domain", func(ctx context.Context) {

@@ -357,6 +357,9 @@ spec:
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:
+                - message: 'must not have {path} in its host: put it after the host
+                    and a slash'
+                  rule: '!self.matches(''^[^:]*://[^/?#]*[{]path[}]'')'
                 - message: 'needs a scheme: write the whole URL, starting with https://'
                   rule: self.trim().matches('^[a-zA-Z][a-zA-Z0-9+.-]*:') && !self.trim().matches('^(localhost|[^:]*[.][^:]*):[0-9]+([/?#]|$)')
                 - message: 'javascript:, data:, vbscript:, file: and blob: are never

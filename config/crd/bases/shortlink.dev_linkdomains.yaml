@@ -126,6 +126,9 @@ spec:
                       rule: self.matches('^[a-zA-Z0-9_-]*$')
                     - message: must not repeat a character
                       rule: self.split("").all(c, self.indexOf(c) == self.lastIndexOf(c))
+                    - message: 'ranges such as a-z are not expanded: write out every
+                        character, with any - first or last'
+                      rule: '!self.matches(".-.")'
                   hashKey:
                     description: hashKey is put before the target by KeyedMD5. It
                       is no secret.
@@ -251,6 +254,9 @@ spec:
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:
+                - message: 'must not have {path} in its host: put it after the host
+                    and a slash'
+                  rule: '!self.matches(''^[^:]*://[^/?#]*[{]path[}]'')'
                 - message: 'needs a scheme: write the whole URL, starting with https://'
                   rule: self.trim().matches('^[a-zA-Z][a-zA-Z0-9+.-]*:') && !self.trim().matches('^(localhost|[^:]*[.][^:]*):[0-9]+([/?#]|$)')
                 - message: 'javascript:, data:, vbscript:, file: and blob: are never
