@@ -17,8 +17,10 @@ const (
 	// QuietZone is the light margin that scanners need, in modules.
 	QuietZone = 4
 
-	// MinSize and MaxSize bound an image's side, in pixels.
-	MinSize, MaxSize = 64, 2048
+	// MinSize is the least side of an image, in pixels.
+	MinSize = 64
+	// MaxSize is the greatest.
+	MaxSize = 2048
 	// DefaultSize is 4 cm in print, at 300 dots an inch.
 	DefaultSize = 512
 
