@@ -32,14 +32,14 @@ func must[T any](value T, err error) T {
 }
 
 // program builds an empty program, which compiles only the runtime.
-func program(t *testing.T, goos, goarch string) string {
+func program(t *testing.T, goarch string) string {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\nfunc main() {}\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", "program", "main.go")
-	build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
+	build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+goarch)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -99,7 +99,7 @@ func checkImage(t *testing.T, image v1.Image, architecture, program string) {
 }
 
 func TestAnArchiveHoldsANonRootImageWithRoots(t *testing.T) {
-	built, archive := program(t, "linux", "amd64"), filepath.Join(t.TempDir(), "image.tar")
+	built, archive := program(t, "amd64"), filepath.Join(t.TempDir(), "image.tar")
 	if err := run(t.Context(), []string{"-name=shortlink:dev", "-version=v1.2.3", "-output", archive, built}, io.Discard); err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func TestAnArchiveHoldsANonRootImageWithRoots(t *testing.T) {
 }
 
 func TestEachArchitecturePullsItsOwnProgramAfterAPush(t *testing.T) {
-	programs := map[string]string{"amd64": program(t, "linux", "amd64"), "arm64": program(t, "linux", "arm64")}
+	programs := map[string]string{"amd64": program(t, "amd64"), "arm64": program(t, "arm64")}
 	reference := serveRegistry(t, "secret") + "/team/shortlink:v1"
 	var out strings.Builder
 	if err := run(t.Context(), []string{"-name", reference, "-version=v1.2.3", "-push", programs["amd64"], programs["arm64"]}, &out); err != nil {
@@ -123,7 +123,7 @@ func TestEachArchitecturePullsItsOwnProgramAfterAPush(t *testing.T) {
 }
 
 func TestMistakesSayWhatToDo(t *testing.T) {
-	built, archive := program(t, "linux", "amd64"), filepath.Join(t.TempDir(), "image.tar")
+	built, archive := program(t, "amd64"), filepath.Join(t.TempDir(), "image.tar")
 	for advice, args := range map[string][]string{
 		"logged in":      {"-name", serveRegistry(t, "wrong") + "/shortlink:v1", "-push", built},
 		"write it as":    {"-name=Short Link", "-output", archive, built},

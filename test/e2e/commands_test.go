@@ -26,8 +26,9 @@ func attempt(ctx context.Context, input, program string, args ...string) (string
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "HELM_KUBE") || strings.HasPrefix(variable, "KUBE") || strings.HasPrefix(variable, "MAKE")
 	})
+	env = append(env, "KUBECONFIG="+kubeconfig)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = checkout, append(env, "KUBECONFIG="+kubeconfig), strings.NewReader(input), &stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = checkout, env, strings.NewReader(input), &stderr
 	cmd.WaitDelay = 5 * time.Second
 	out, err := cmd.Output()
 	if err != nil {

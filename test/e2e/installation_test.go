@@ -104,7 +104,7 @@ func expectSeamlessReplacement(ctx context.Context, namespace string, replace fu
 	Expect(old).To(HaveLen(4))
 	defer logEndpoints(ctx)()
 	traffic := startTraffic(ctx, targets(ctx, namespace))
-	defer traffic.stop()
+	defer traffic.halt()
 	replace()
 	awaitRollouts(ctx)
 	Eventually(podNames).WithContext(ctx).WithTimeout(patience).Should(And(HaveLen(4), Not(ContainElement(BeElementOf(old)))))

@@ -90,7 +90,7 @@ var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("ku
 		crowded = createNamespace(ctx)
 		scaleControllers(ctx, 1)
 		burst := startBurst(ctx, crowded)
-		defer burst.stop()
+		defer burst.halt()
 		Eventually(func() map[int64]bool { return issuingShards(ctx, crowded) }).Should(HaveLen(1))
 		scaleControllers(ctx, 3)
 		Eventually(func() int { return len(issuingShards(ctx, crowded)) }).WithPolling(time.Second).Should(BeNumerically(">=", 3))
