@@ -9,15 +9,19 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // The service accounts of config/rbac.
 const (
 	ControllerAccount = "shortlink-controller"
 	RedirectorAccount = "shortlink-redirector"
+	APIAccount        = "shortlink-api"
+	APIAccount        = "shortlink-api"
 )
 
 // tokenLifetime matches that of envtest's certificates.
@@ -26,18 +30,15 @@ const tokenLifetime = 7 * 24 * time.Hour
 // KubeconfigFor writes a kubeconfig for a service account in Namespace and returns its path.
 // Each call gets a token of its own, by which the audit log tells replicas apart.
 func (cp *ControlPlane) KubeconfigFor(ctx context.Context, account string) (string, error) {
-	owner := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: account}}
-	token := &authenticationv1.TokenRequest{
-		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
-	}
-	if err := cp.client.SubResource("token").Create(ctx, owner, token); err != nil {
-		return "", fmt.Errorf("get a token for service account %q of config/rbac: %w", account, err)
+	token, err := cp.token(ctx, Namespace, account)
+	if err != nil {
+		return "", err
 	}
 
 	const name = "local"
 	config := clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: cp.Config.Host, CertificateAuthorityData: cp.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token.Status.Token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: Namespace}},
 		CurrentContext: name,
 	}
@@ -46,4 +47,34 @@ func (cp *ControlPlane) KubeconfigFor(ctx context.Context, account string) (stri
 		return "", fmt.Errorf("write the kubeconfig of service account %q: %w", account, err)
 	}
 	return path, nil
+}
+
+// KeyFor returns a key for the REST API: the token of a service account that has the given
+// cluster roles in its own namespace. It creates the account and its bindings unless they exist.
+func (cp *ControlPlane) KeyFor(ctx context.Context, namespace, account string, roles ...string) (string, error) {
+	objects := []client.Object{&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}}}
+	for _, role := range roles {
+		objects = append(objects, &rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account + "-" + role},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: account}},
+		})
+	}
+	for _, object := range objects {
+		if err := cp.client.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+			return "", fmt.Errorf("set up service account %s/%s: %w", namespace, account, err)
+		}
+	}
+	return cp.token(ctx, namespace, account)
+}
+
+func (cp *ControlPlane) token(ctx context.Context, namespace, account string) (string, error) {
+	owner := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}}
+	token := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
+	}
+	if err := cp.client.SubResource("token").Create(ctx, owner, token); err != nil {
+		return "", fmt.Errorf("get a token for service account %s/%s: %w", namespace, account, err)
+	}
+	return token.Status.Token, nil
 }

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/clock"
+
+	"github.com/shortlink-operator/shortlink/internal/restapi"
+	"github.com/shortlink-operator/shortlink/internal/serve"
+	"github.com/shortlink-operator/shortlink/internal/stats"
+)
+
+func apiCommand() *cobra.Command {
+	var shared serve.Flags
+	var options restapi.Options
+	var database stats.Flags
+	var address string
+	cmd := &cobra.Command{
+		Use:   "api",
+		Short: "Serve the goo.gl-compatible REST API",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := checkAPIOptions(&options); err != nil {
+				return err
+			}
+			if options.Stats, err = database.Open(); err != nil {
+				return err
+			} else if options.Stats != nil {
+				defer options.Stats.Close()
+			}
+			process, err := shared.Start("api")
+			if err != nil {
+				return err
+			}
+			options.Logger, options.Registry, options.Clock = process.Logger, process.Registry(), clock.RealClock{}
+			server, err := restapi.New(process.Config, options)
+			if err != nil {
+				return err
+			}
+			ctx := cmd.Context()
+			listener, err := serve.Listen(ctx, "bind-address", address)
+			if err != nil {
+				return err
+			}
+			return process.Run(ctx, server.Ready, func() error { return server.Run(ctx, listener) })
+		},
+	}
+	flags := cmd.Flags()
+	shared.AddTo(flags)
+	database.AddTo(flags)
+	flags.StringVar(&address, "bind-address", ":8001", "`address` that serves the API")
+	flags.StringVar(&options.Namespace, "namespace", "default", "namespace of the links of a request that names none")
+	flags.BoolVar(&options.AllowKeyInQuery, "allow-key-in-query", false, "accept ?key=, which proxies and browsers record")
+	flags.StringVar((*string)(&options.Reuse), "reuse", string(restapi.ReuseAlways), "`when` shortening a URL again returns the same link: always, recent or never")
+	flags.DurationVar(&options.ReuseWindow, "reuse-window", time.Hour, "for --reuse recent, how long after it was last asked for a link is reused")
+	flags.IntVar(&options.ReuseEntries, "reuse-entries", 100_000, "for --reuse recent, how many URLs are remembered")
+	flags.DurationVar(&options.ReadyTimeout, "ready-timeout", 10*time.Second, "how long shortening waits for a link to be ready")
+	flags.IntVar(&options.RateLimit, "rate-limit", 50, "`requests` a second for one key or, without an accepted key, one address")
+	flags.IntVar(&options.RateBurst, "rate-burst", 200, "`requests` that such a caller may make at once")
+	flags.StringVar(&options.CertFile, "tls-cert-file", "", "PEM `file` of the certificate to serve TLS with, read again when it changes")
+	flags.StringVar(&options.KeyFile, "tls-key-file", "", "PEM `file` of that certificate's private key")
+	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long requests are still answered after SIGTERM")
+	return cmd
+}
+
+func checkAPIOptions(o *restapi.Options) error {
+	switch {
+	case len(validation.IsDNS1123Label(o.Namespace)) > 0:
+		return fmt.Errorf("--namespace is %q: write the name of a namespace", o.Namespace)
+	case o.Reuse != restapi.ReuseAlways && o.Reuse != restapi.ReuseRecent && o.Reuse != restapi.ReuseNever:
+		return fmt.Errorf("--reuse is %q: write always, recent or never", o.Reuse)
+	case o.ReuseWindow < time.Second:
+		return fmt.Errorf("--reuse-window is %s: write 1s or more", o.ReuseWindow)
+	case o.ReuseEntries < 1 || o.ReuseEntries > 10_000_000:
+		return fmt.Errorf("--reuse-entries is %d: write 1 to 10000000", o.ReuseEntries)
+	case o.ReadyTimeout < 100*time.Millisecond || o.ReadyTimeout > time.Minute:
+		return fmt.Errorf("--ready-timeout is %s: write 100ms to 1m", o.ReadyTimeout)
+	case o.RateLimit < 1:
+		return fmt.Errorf("--rate-limit is %d: write 1 or more", o.RateLimit)
+	case o.RateBurst < 1:
+		return fmt.Errorf("--rate-burst is %d: write 1 or more", o.RateBurst)
+	case (o.CertFile == "") != (o.KeyFile == ""):
+		return errors.New("only one of --tls-cert-file and --tls-key-file is set: give both, or neither")
+	}
+	return nil
+}

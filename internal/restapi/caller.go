@@ -1,0 +1,142 @@
+package restapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+const linkResource = "shortlinks"
+
+// gateway reaches the API server with no identity of its own.
+type gateway struct{ links, reviews *rest.RESTClient }
+
+func newGateway(cfg *rest.Config) (*gateway, error) {
+	// In a plain copy, the process's token file or certificate would win over a caller's key.
+	cfg = rest.AnonymousClientConfig(cfg)
+	cfg.WarningHandlerWithContext = rest.NoWarnings{}
+	links, err := newRESTClient(cfg, v1.GroupVersion, v1.AddToScheme)
+	if err != nil {
+		return nil, err
+	}
+	reviews, err := newRESTClient(cfg, authorizationv1.SchemeGroupVersion, authorizationv1.AddToScheme)
+	return &gateway{links: links, reviews: reviews}, err
+}
+
+func newRESTClient(cfg *rest.Config, version schema.GroupVersion, register func(*runtime.Scheme) error) (*rest.RESTClient, error) {
+	scheme := runtime.NewScheme()
+	if err := register(scheme); err != nil {
+		return nil, err
+	}
+	cfg = rest.CopyConfig(cfg)
+	cfg.QPS = -1 // or all callers share five requests a second
+	cfg.APIPath, cfg.GroupVersion = "/apis", &version
+	cfg.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	return rest.RESTClientFor(cfg)
+}
+
+// caller makes requests with one caller's key.
+type caller struct {
+	*gateway
+	key     string
+	limiter *limiter
+}
+
+func (s *Server) caller(req *request) (*caller, error) {
+	if err := req.checkKey(); err != nil {
+		return nil, err
+	}
+	return &caller{gateway: s.gateway, key: req.key, limiter: s.limiter}, nil
+}
+
+func (c *caller) send(ctx context.Context, request *rest.Request) rest.Result {
+	result := request.SetHeader("Authorization", "Bearer "+c.key).Do(ctx)
+	if result.Error() == nil {
+		c.limiter.recognise(c.key)
+	}
+	return result
+}
+
+// mayCreate asks first, since a link that is reused is never written.
+func (c *caller) mayCreate(ctx context.Context, namespace string) error {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "create", Namespace: namespace, Group: v1.GroupVersion.Group, Version: v1.GroupVersion.Version, Resource: linkResource,
+		},
+	}}
+	if err := c.send(ctx, c.reviews.Post().Resource("selfsubjectaccessreviews").Body(review)).Into(review); err != nil {
+		return relay("checking the key", err)
+	}
+	if !review.Status.Allowed {
+		return forbidden(fmt.Sprintf("create shortlinks in namespace %q", namespace))
+	}
+	return nil
+}
+
+// mayList makes a real list, so that the cluster's audit log shows who read what.
+func (c *caller) mayList(ctx context.Context, namespace string) error {
+	err := c.send(ctx, c.links.Get().Namespace(namespace).Resource(linkResource).Param("limit", "1")).Error()
+	if apierrors.IsForbidden(err) {
+		return forbidden(fmt.Sprintf("list shortlinks in namespace %q", namespace))
+	}
+	return relay("listing links", err)
+}
+
+// mayGet keeps the API server's words from the caller: they name the link and its namespace.
+func (c *caller) mayGet(ctx context.Context, link *v1.ShortLink) error {
+	switch err := c.send(ctx, c.links.Get().Namespace(link.Namespace).Resource(linkResource).Name(link.Name)).Error(); {
+	case apierrors.IsForbidden(err):
+		return forbidden("get the link behind this short URL")
+	case apierrors.IsNotFound(err):
+		return errUnknownURL
+	case apierrors.IsUnauthorized(err):
+		return errBadKey
+	default:
+		return err
+	}
+}
+
+func (c *caller) create(ctx context.Context, link *v1.ShortLink) error {
+	request := c.links.Post().Namespace(link.Namespace).Resource(linkResource).Param("fieldManager", "shortlink-api")
+	return c.send(ctx, request.Body(link)).Into(link)
+}
+
+func (c *caller) remove(ctx context.Context, link *v1.ShortLink) error {
+	request := c.links.Delete().Namespace(link.Namespace).Resource(linkResource).Name(link.Name)
+	return c.send(ctx, request.Body(&metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &link.UID}})).Error()
+}
+
+var errBadKey = refuse(http.StatusUnauthorized, "authError",
+	"the cluster does not accept this key, which may have expired: get another with kubectl create token")
+
+func forbidden(action string) *apiError {
+	return refuse(http.StatusForbidden, "forbidden", "this key may not %s: use another, or ask an administrator for a role that allows it", action)
+}
+
+// relay passes on the API server's refusal of a caller's request, such as that
+// of a quota or an admission policy. kubectl would show the caller the same.
+func relay(doing string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsUnauthorized(err):
+		return errBadKey
+	case apierrors.IsForbidden(err):
+		return refuse(http.StatusForbidden, "forbidden", "%s: %v", doing, err)
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+		return refuse(http.StatusBadRequest, "invalid", "%s: %v", doing, err)
+	case apierrors.IsNotFound(err):
+		return refuse(http.StatusNotFound, "notFound", "%s: %v", doing, err)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}

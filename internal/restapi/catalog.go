@@ -1,0 +1,145 @@
+package restapi
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/watch"
+)
+
+// catalog is what the process's own account reads. Its objects are shared: change none.
+type catalog struct {
+	client                                   *rest.RESTClient
+	links, claims, namespaces, domainObjects cache.SharedIndexInformer
+	domainsSynced                            cache.InformerSynced
+
+	mu             sync.RWMutex
+	domains, hosts map[string]*route.Domain
+}
+
+func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
+	client, err := newRESTClient(cfg, v1.GroupVersion, v1.AddToScheme)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	own := func(resource string, object runtime.Object, indexers cache.Indexers) cache.SharedIndexInformer {
+		source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
+		return cache.NewSharedIndexInformer(health.Observe(resource, source), object, 0, indexers)
+	}
+	namespaces := metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
+	c := &catalog{
+		client:        client,
+		links:         own(linkResource, &v1.ShortLink{}, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}),
+		claims:        own("codeclaims", &v1.CodeClaim{}, nil),
+		domainObjects: own("linkdomains", &v1.LinkDomain{}, nil),
+		namespaces: cache.NewSharedIndexInformer(health.Observe("namespaces", &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return namespaces.List(ctx, options)
+			},
+			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+				return namespaces.Watch(ctx, options)
+			},
+		}), &metav1.PartialObjectMetadata{}, 0, nil),
+		domains: map[string]*route.Domain{},
+	}
+	registration, err := c.domainObjects.AddEventHandler(watch.Handler(c.changeDomain))
+	if err != nil {
+		return nil, err
+	}
+	// The informer's own HasSynced is true before its handler has seen everything.
+	c.domainsSynced = registration.HasSynced
+	return c, errors.Join(c.links.SetTransform(strip), c.claims.SetTransform(strip), c.namespaces.SetTransform(strip))
+}
+
+// strip drops the bulk of what is never read.
+func strip(object any) (any, error) {
+	if meta, ok := object.(metav1.Object); ok {
+		meta.SetManagedFields(nil)
+		meta.SetAnnotations(nil)
+	}
+	return object, nil
+}
+
+// follow keeps the catalog current until ctx ends.
+func (c *catalog) follow(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, informer := range []cache.SharedIndexInformer{c.links, c.claims, c.namespaces, c.domainObjects} {
+		running.Go(func() { informer.RunWithContext(ctx) })
+	}
+	running.Wait()
+}
+
+func (c *catalog) hasSynced() bool {
+	return c.links.HasSynced() && c.claims.HasSynced() && c.namespaces.HasSynced() && c.domainsSynced()
+}
+
+func (c *catalog) changeDomain(before, after *v1.LinkDomain) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if after != nil {
+		c.domains[after.Name] = route.NewDomain(after)
+	} else if before != nil {
+		delete(c.domains, before.Name)
+	}
+	c.hosts = route.AssignHosts(slices.Collect(maps.Values(c.domains)))
+}
+
+// domain, like the other lookups, returns nil for what is absent.
+func (c *catalog) domain(name string) *route.Domain {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.domains[name]
+}
+
+func (c *catalog) domainAt(host string) *route.Domain {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.hosts[host]
+}
+
+func (c *catalog) link(namespace, name string) *v1.ShortLink {
+	return cached[v1.ShortLink](c.links, namespace+"/"+name)
+}
+
+func (c *catalog) namespace(name string) *metav1.PartialObjectMetadata {
+	return cached[metav1.PartialObjectMetadata](c.namespaces, name)
+}
+
+func (c *catalog) linksIn(namespace string) ([]*v1.ShortLink, error) {
+	objects, err := c.links.GetIndexer().ByIndex(cache.NamespaceIndex, namespace)
+	links := make([]*v1.ShortLink, len(objects))
+	for i, object := range objects {
+		links[i] = object.(*v1.ShortLink)
+	}
+	return links, err
+}
+
+// liveLink asks the API server, for where a lagging cache would give a wrong answer.
+func (c *catalog) liveLink(ctx context.Context, namespace, name string) (*v1.ShortLink, error) {
+	link := &v1.ShortLink{}
+	return link, c.client.Get().Namespace(namespace).Resource(linkResource).Name(name).Do(ctx).Into(link)
+}
+
+func cached[T any](informer cache.SharedIndexInformer, key string) *T {
+	object, _, _ := informer.GetStore().GetByKey(key) // a store in memory never fails
+	value, _ := object.(*T)
+	return value
+}

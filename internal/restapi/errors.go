@@ -1,0 +1,53 @@
+package restapi
+
+import (
+	"fmt"
+	"net/http"
+)
+
+// apiError is an error that the caller may be told. It is an entry of goo.gl's error shape.
+type apiError struct {
+	status int
+
+	Domain       string `json:"domain"`
+	Reason       string `json:"reason"`
+	Message      string `json:"message"`
+	LocationType string `json:"locationType,omitempty"`
+	Location     string `json:"location,omitempty"`
+}
+
+func (p *apiError) Error() string { return p.Message }
+
+func refuse(status int, reason, format string, args ...any) *apiError {
+	return &apiError{status: status, Domain: "global", Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// invalid refuses a parameter. The message reads on from its name.
+func invalid(parameter, format string, args ...any) *apiError {
+	p := refuse(http.StatusBadRequest, "invalid", "%s %s", parameter, fmt.Sprintf(format, args...))
+	p.LocationType, p.Location = "parameter", parameter
+	return p
+}
+
+func required(parameter, example string) *apiError {
+	p := invalid(parameter, "is missing: give one, such as %s", example)
+	p.Reason = "required"
+	return p
+}
+
+func unavailable(format string, args ...any) *apiError {
+	return refuse(http.StatusServiceUnavailable, "backendError", format, args...)
+}
+
+func (p *apiError) body() *errorDocument {
+	return &errorDocument{Error: errorList{Errors: []*apiError{p}, Code: p.status, Message: p.Message}}
+}
+
+func (p *apiError) setHeaders(header http.Header) {
+	switch p.status {
+	case http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		header.Set("Retry-After", "1")
+	}
+}

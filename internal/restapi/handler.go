@@ -1,0 +1,113 @@
+package restapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+)
+
+const (
+	urlPath     = "/urlshortener/v1/url"
+	historyPath = urlPath + "/history"
+)
+
+// operation is what a request asks for. It is a metric's label.
+type operation string
+
+const (
+	opShorten operation = "shorten"
+	opExpand  operation = "expand"
+	opHistory operation = "history"
+	opUnknown operation = "unknown"
+)
+
+func operationOf(r *http.Request) operation {
+	switch {
+	case r.URL.Path == urlPath && r.Method == http.MethodPost:
+		return opShorten
+	case r.URL.Path == urlPath && r.Method == http.MethodGet:
+		return opExpand
+	case r.URL.Path == historyPath && r.Method == http.MethodGet:
+		return opHistory
+	}
+	return opUnknown
+}
+
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	began, op, status := time.Now(), operationOf(r), http.StatusOK
+	body, err := s.answer(w, r, op)
+	if err != nil {
+		p := s.explain(err, op)
+		status, body = p.status, p.body()
+		p.setHeaders(w.Header())
+	}
+	s.metrics.observe(op, status, time.Since(began))
+
+	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if s.stopping.Load() {
+		w.Header().Set("Connection", "close")
+	}
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // or a URL's & could not be copied from a terminal
+	if r.URL.Query().Get("prettyPrint") != "false" {
+		encoder.SetIndent("", " ")
+	}
+	_ = encoder.Encode(body) // fails only if the caller has gone
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, op operation) (document, error) {
+	req, err := s.readRequest(w, r, op)
+	// A malformed request counts against its sender too.
+	if !s.limiter.allow(req.key, r.RemoteAddr) {
+		return nil, refuse(http.StatusTooManyRequests, "rateLimitExceeded",
+			"this caller made more than %d requests a second: wait a second, and ask again", s.options.RateLimit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !s.catalog.hasSynced() {
+		return nil, unavailable("the API is still reading the links: ask again shortly")
+	}
+
+	ctx, cancel := context.WithTimeout(r.Context(), s.requestTimeout())
+	defer cancel()
+	switch op {
+	case opShorten:
+		return s.shorten(ctx, req)
+	case opExpand:
+		return s.expand(ctx, req)
+	case opHistory:
+		return s.history(ctx, req)
+	default:
+		return nil, misdirected(w.Header(), r.URL.Path)
+	}
+}
+
+func misdirected(header http.Header, path string) *apiError {
+	switch path {
+	case urlPath:
+		header.Set("Allow", "GET, POST")
+	case historyPath:
+		header.Set("Allow", "GET")
+	default:
+		return refuse(http.StatusNotFound, "notFound", "the API has no such path: use %s or %s", urlPath, historyPath)
+	}
+	return refuse(http.StatusMethodNotAllowed, "httpMethodNotAllowed", "%s does not take this method: use %s", path, header.Get("Allow"))
+}
+
+// explain turns an error into what the caller is told. One that is no apiError
+// may name another namespace or an internal address, so it is only logged.
+func (s *Server) explain(err error, op operation) *apiError {
+	if p, ok := errors.AsType[*apiError](err); ok {
+		return p
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.options.Logger.Error("A request failed", "operation", op, "err", err)
+	}
+	return unavailable("the cluster or the statistics database did not answer: ask again, or have an administrator read the API's log")
+}

@@ -1,0 +1,113 @@
+package restapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+const (
+	// maxBodyBytes holds the longest key and the longest target, with every character escaped.
+	maxBodyBytes = 128 << 10
+	maxKeyBytes  = 16 << 10
+)
+
+// request is what a caller sent, wherever it put it.
+type request struct {
+	// key is empty if none was sent in a place that counts.
+	key               string
+	query             url.Values
+	namespace, domain string
+	longURL           string
+}
+
+// readRequest returns a request even with an error. No error repeats the body
+// or the query, which may hold a key.
+func (s *Server) readRequest(w http.ResponseWriter, r *http.Request, op operation) (*request, error) {
+	req := &request{}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		req.key = strings.TrimSpace(token)
+	}
+	if op == opShorten {
+		if err := req.readBody(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
+			return req, err
+		}
+	}
+	var err error
+	if req.query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
+		return req, refuse(http.StatusBadRequest, "badRequest", "the query is malformed: percent-encode its values")
+	}
+	if s.options.AllowKeyInQuery {
+		req.key = cmp.Or(req.key, req.keyInQuery())
+	}
+
+	req.namespace = cmp.Or(req.query.Get("namespace"), s.options.Namespace)
+	if len(validation.IsDNS1123Label(req.namespace)) > 0 {
+		return req, invalid("namespace", "is not the name of a namespace: write up to 63 lower-case letters, digits and dashes")
+	}
+	req.domain = cmp.Or(req.query.Get("domain"), v1.DefaultDomain)
+	if len(validation.IsDNS1123Subdomain(req.domain)) > 0 {
+		return req, invalid("domain", "is not the name of a LinkDomain: see kubectl get linkdomains")
+	}
+	return req, nil
+}
+
+func (r *request) readBody(from io.Reader) error {
+	content, err := io.ReadAll(from)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return refuse(http.StatusRequestEntityTooLarge, "requestTooLarge", "the body has more than %d bytes: send only longUrl and key", maxBodyBytes)
+	} else if err != nil {
+		return refuse(http.StatusBadRequest, "badRequest", "the body did not arrive whole within %s: send it again", readTimeout)
+	}
+	var body struct {
+		LongURL string `json:"longUrl"`
+		Key     string `json:"key"`
+	}
+	// The decoder would replace bad bytes, and so shorten another URL than was meant.
+	if len(content) > 0 && (!utf8.Valid(content) || json.Unmarshal(content, &body) != nil) {
+		return refuse(http.StatusBadRequest, "parseError", `the body is not the JSON expected: send {"longUrl": "https://example.com/"}, in UTF-8`)
+	}
+	// The controller trims a target too, so the spellings with white space are one URL.
+	r.longURL, r.key = strings.TrimSpace(body.LongURL), cmp.Or(r.key, strings.TrimSpace(body.Key))
+	return nil
+}
+
+func (r *request) keyInQuery() string {
+	return strings.TrimSpace(cmp.Or(r.query.Get("key"), r.query.Get("oauth_token")))
+}
+
+// checkKey refuses what the API server would take for no key, and so for the
+// anonymous user, and what cannot go into a header.
+func (r *request) checkKey() error {
+	switch {
+	case r.key == "" && r.keyInQuery() != "":
+		return refuse(http.StatusUnauthorized, "required",
+			"a key in the query is ignored, since proxies log it: send it as Authorization: Bearer, or start the API with --allow-key-in-query")
+	case r.key == "":
+		return refuse(http.StatusUnauthorized, "required",
+			"this request needs a key: send a Kubernetes token as Authorization: Bearer, or as key in the body")
+	case len(r.key) > maxKeyBytes || strings.ContainsFunc(r.key, func(c rune) bool { return c <= ' ' || c > '~' }):
+		return refuse(http.StatusUnauthorized, "authError",
+			"the key is not a Kubernetes token: send at most %d bytes of visible ASCII, as kubectl create token prints", maxKeyBytes)
+	}
+	return nil
+}
+
+// projection returns the one asked for, which is empty or one of allowed.
+func (r *request) projection(allowed ...projection) (projection, error) {
+	asked := projection(r.query.Get("projection"))
+	if asked != "" && !slices.Contains(allowed, asked) {
+		return "", invalid("projection", "is not known here: write one of %v", allowed)
+	}
+	return asked, nil
+}

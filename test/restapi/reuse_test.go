@@ -1,0 +1,106 @@
+package restapi_test
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/restapi"
+	"github.com/shortlink-operator/shortlink/test/harness"
+)
+
+// startWithClock runs an API inside the test, where its clock can be set. It is given an
+// administrator's certificate, so any refusal shows that callers do not inherit it.
+func startWithClock(ctx context.Context, reuse restapi.Reuse, burst int) (api, *clocktesting.FakeClock) {
+	GinkgoHelper()
+	clock := clocktesting.NewFakeClock(time.Now())
+	server, err := restapi.New(cluster.Config, restapi.Options{
+		Reuse: reuse, ReuseWindow: time.Hour, ReuseEntries: 2, ReadyTimeout: 30 * time.Second, RateLimit: 1, RateBurst: burst,
+		Clock: clock, Logger: slog.New(slog.NewTextHandler(GinkgoWriter, nil)), Registry: prometheus.NewRegistry(),
+	})
+	Expect(err).NotTo(HaveOccurred())
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Expect(err).NotTo(HaveOccurred())
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Run(running, listener) }()
+	DeferCleanup(func() error {
+		direct.CloseIdleConnections()
+		stop()
+		return <-stopped
+	})
+	Eventually(server.Ready).Should(BeTrue())
+	return api{address: listener.Addr().String()}, clock
+}
+
+var _ = Describe("Shortening a URL again", func() {
+	var owner user
+	BeforeEach(func(ctx context.Context) { owner = newUser(ctx, cluster.Domain()) })
+	inParallel := func(replicas ...api) []string {
+		GinkgoHelper()
+		ids := make([]string, 50)
+		var group errgroup.Group
+		for i := range ids {
+			group.Go(func() (err error) {
+				ids[i], err = owner.shorten(replicas[i%len(replicas)], page)
+				return err
+			})
+		}
+		Expect(group.Wait()).To(Succeed())
+		return ids
+	}
+
+	It("under always, makes one link of 50 parallel requests to two replicas", harness.Race, func(ctx context.Context) {
+		ids := inParallel(shared, startAPI(ctx))
+		links := cluster.Links(ctx, owner.namespace)
+		Expect(links).To(HaveLen(1))
+		Expect(ids).To(HaveEach(links[0].Status.URL))
+
+		By("moving on, once, from a link that was given another target")
+		cluster.Edit(ctx, &links[0], harness.WithTarget("https://example.com/other"))
+		second := owner.mustShorten(shared, page)
+		Expect(second).NotTo(Equal(ids[0]))
+		Expect(owner.shorten(shared, " "+page+"\n")).To(Equal(second))
+	})
+
+	It("under recent, keeps a code asked for every 50 minutes, and not one left for 61", func(ctx context.Context) {
+		recent, clock := startWithClock(ctx, restapi.ReuseRecent, 100)
+		ids := inParallel(recent)
+		Expect(ids).To(HaveEach(ids[0]))
+		for range 4 {
+			clock.Step(50 * time.Minute)
+			Expect(owner.shorten(recent, page)).To(Equal(ids[0]))
+		}
+		clock.Step(61 * time.Minute)
+		Expect(owner.shorten(recent, page)).NotTo(Equal(ids[0]))
+	})
+
+	It("under recent, forgets a link that is disabled, deleted or crowded out", func(ctx context.Context) {
+		recent, _ := startWithClock(ctx, restapi.ReuseRecent, 100)
+		deleted := owner.mustShorten(recent, page)
+		Expect(cluster.Client.Delete(ctx, &cluster.Links(ctx, owner.namespace)[0])).To(Succeed())
+		disabled := owner.mustShorten(recent, page)
+		Expect(disabled).NotTo(Equal(deleted))
+		cluster.Edit(ctx, &cluster.Links(ctx, owner.namespace)[0], func(s *v1.ShortLinkSpec) { s.Disabled = true })
+		crowded := owner.mustShorten(recent, page)
+		Expect(crowded).NotTo(Equal(disabled))
+		owner.mustShorten(recent, page+"&c")
+		owner.mustShorten(recent, page+"&d")
+		Expect(owner.shorten(recent, page)).NotTo(Equal(crowded))
+	})
+
+	It("under never, makes a new link, here with the key in the query", func(ctx context.Context) {
+		never := startAPI(ctx, "--reuse", "never", "--allow-key-in-query", "--namespace", owner.namespace)
+		first := owner.mustShorten(never, page)
+		Expect(never.send("POST", "?domain="+owner.domain.Name+"&key="+owner.key, `{"longUrl": "`+page+`"}`)).To(HaveField("Id", Not(Equal(first))))
+		Expect(cluster.Links(ctx, owner.namespace)).To(HaveLen(2))
+	})
+})
