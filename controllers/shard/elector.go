@@ -68,7 +68,7 @@ func (e *Elector) Start(ctx context.Context) error {
 		}
 		failing = err != nil
 		if next := e.currentView(); e.set(next) {
-			logger.Info("Shards changed", "own", next.own, "live", next.live, "standingBy", next.own == None)
+			logger.Info("Shards changed", "own", next.own, "live", next.live, "standingBy", e.held == nil)
 		}
 		select {
 		case <-ctx.Done():

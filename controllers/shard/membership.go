@@ -21,7 +21,7 @@ type view struct {
 	live []int // sorted; holds own
 }
 
-// Membership is a replica's view of the shards. Its zero value is not usable: see Elector.
+// Membership is a replica's view of the shards. An Elector keeps it current.
 type Membership struct {
 	mu        sync.RWMutex
 	view      view
