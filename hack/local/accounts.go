@@ -21,7 +21,6 @@ const (
 	ControllerAccount = "shortlink-controller"
 	RedirectorAccount = "shortlink-redirector"
 	APIAccount        = "shortlink-api"
-	APIAccount        = "shortlink-api"
 )
 
 // tokenLifetime matches that of envtest's certificates.
