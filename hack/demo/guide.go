@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 func (d *demo) kubectl() string { return filepath.Clean(d.dir) + "/kubectl" }
@@ -33,7 +34,7 @@ func (d *demo) printGuide(links []v1.ShortLink) {
 	fmt.Print("\nShort URLs:\n\n")
 	example := fmt.Sprintf("http://localhost:%d/hello", d.port)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	visit := ""
+	visit, info := "", fmt.Sprintf("http://localhost:%d/info/hello", d.port)
 	for _, link := range links {
 		if ready := meta.FindStatusCondition(link.Status.Conditions, "Ready"); ready != nil && ready.Status != "True" {
 			fmt.Fprintf(table, "  %s\tis not ready: %s\n", link.Name, ready.Message)
@@ -42,6 +43,8 @@ func (d *demo) printGuide(links []v1.ShortLink) {
 		fmt.Fprintf(table, "  %s\t-> %s\n", link.Status.URL, link.Spec.Target)
 		if visit == "" {
 			visit = link.Status.URL
+			escaped := target.EscapeCode(link.Status.Code)
+			info = strings.TrimSuffix(visit, escaped) + "info/" + escaped
 		}
 	}
 	_ = table.Flush() // A closed standard output raises SIGPIPE, which stops the demo.
@@ -55,6 +58,14 @@ In another terminal, from this folder:
   curl -i %[1]s
   %[2]s get shortlinks
 
+Its clicks and its QR code, in a browser:
+
+  %[5]s
+
+To shorten a URL with the REST API:
+
+  %[6]s
+
 To make %[3]s yourself:
 
 %[2]s apply -f - <<YAML
@@ -65,7 +76,7 @@ spec: {target: "https://go.dev/", code: hello}
 YAML
 
 Logs are in %[4]s. Press Ctrl-C to stop.
-`, shellQuote(visit), shellQuote(d.kubectl()), example, d.logs())
+`, shellQuote(visit), shellQuote(d.kubectl()), example, d.logs(), info, d.shortenCommand())
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=-]+$`)

@@ -1,5 +1,5 @@
-// Command demo runs the whole product on loopback: a real control plane, two controllers and the
-// redirector, each under its shipped service account, with the samples applied. Use `make demo`.
+// Command demo runs the whole product on loopback: a real control plane, two controllers, the redirector
+// and the REST API, each under its shipped service account, with the samples applied. Use `make demo`.
 package main
 
 import (
@@ -64,7 +64,7 @@ func run(ctx context.Context, opts options) (err error) {
 	if err != nil {
 		return err
 	}
-	d := &demo{options: opts, cp: cp, exited: make(chan *local.Process, controllers+1)}
+	d := &demo{options: opts, cp: cp, exited: make(chan *local.Process, controllers+2)}
 	defer func() { err = errors.Join(err, d.stop()) }()
 
 	if err := d.start(ctx); err != nil && ctx.Err() == nil {
@@ -80,18 +80,33 @@ func run(ctx context.Context, opts options) (err error) {
 
 type demo struct {
 	options
-	cp        *local.ControlPlane
-	processes []*local.Process
-	exited    chan *local.Process
+	cp         *local.ControlPlane
+	processes  []*local.Process
+	exited     chan *local.Process
+	apiAddress string
 }
 
 func (d *demo) start(ctx context.Context) error {
-	fmt.Println("Starting two controllers and the redirector.")
-	programs := []local.Program{{
+	fmt.Println("Starting two controllers, the redirector and the REST API.")
+	var err error
+	if d.apiAddress, err = d.chooseAPIAddress(); err != nil {
+		return err
+	}
+	database, err := filepath.Abs(filepath.Join(d.dir, "clicks.db"))
+	if err != nil {
+		return err
+	}
+	shared := []string{"--drain-period", "0s", "--stats-database", "sqlite:" + database}
+	servers := []local.Program{{
 		Name:    "redirector",
 		Account: local.RedirectorAccount,
-		Args:    []string{"redirector", "--bind-address", d.address(), "--drain-period", "0s"},
+		Args:    append([]string{"redirector", "--bind-address", d.address(), "--stats-flush-interval", "1s"}, shared...),
+	}, {
+		Name:    "api",
+		Account: local.APIAccount,
+		Args:    append([]string{"api", "--bind-address", d.apiAddress}, shared...),
 	}}
+	programs := servers
 	for i := range controllers {
 		programs = append(programs, local.Program{
 			Name:    fmt.Sprintf("controller-%d", i),
@@ -117,7 +132,7 @@ func (d *demo) start(ctx context.Context) error {
 		}
 	}
 	// A link made while replicas are still joining may get two generated codes: harmless, but puzzling in a demo.
-	for _, controller := range d.processes[1:] {
+	for _, controller := range d.processes[len(d.processes)-controllers:] {
 		if err := controller.WaitForShard(ctx, controllers); err != nil {
 			return err
 		}
@@ -129,6 +144,9 @@ func (d *demo) start(ctx context.Context) error {
 		return err
 	}
 	if err := d.writeKubectl(); err != nil {
+		return err
+	}
+	if err := d.writeKey(ctx); err != nil {
 		return err
 	}
 	d.printGuide(links)
@@ -145,7 +163,7 @@ func (d *demo) stop() error {
 			errs = append(errs, err)
 		}
 	}
-	errs = append(errs, d.cp.Stop(), os.RemoveAll(d.kubectl()))
+	errs = append(errs, d.cp.Stop(), os.RemoveAll(d.kubectl()), os.RemoveAll(d.keyFile()))
 	fmt.Printf("Stopped. The links are kept in %s; delete that folder to start afresh.\n", d.dir)
 	return errors.Join(errs...)
 }

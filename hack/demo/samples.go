@@ -36,6 +36,12 @@ func (d *demo) applySamples(ctx context.Context) ([]v1.ShortLink, error) {
 		return nil, err
 	}
 	for _, sample := range samples {
+		// The sample keeps clicks private, as a real domain should until someone decides otherwise.
+		if sample.GetKind() == "LinkDomain" {
+			if err := unstructured.SetNestedField(sample.Object, string(v1.InfoPagesStatistics), "spec", "infoPages"); err != nil {
+				return nil, fmt.Errorf("turn on statistics in the sample domain: %w", err)
+			}
+		}
 		if err := c.Create(ctx, sample); client.IgnoreAlreadyExists(err) != nil {
 			return nil, fmt.Errorf("create the sample %s %q: %w", sample.GetKind(), sample.GetName(), err)
 		}

@@ -27,6 +27,8 @@ func TestDemo(t *testing.T) { harness.RunSuite(t, "Demo") }
 var (
 	printedLink    = regexp.MustCompile(`(?m)^  (http://localhost:\d+/(\S+)) +-> (\S+)$`)
 	printedCurl    = regexp.MustCompile(`(?m)^  curl -i (\S+)$`)
+	printedShorten = regexp.MustCompile(`(?m)^  (curl .*/urlshortener/v1/url .*)$`)
+	printedInfo    = regexp.MustCompile(`(?m)^  (http://\S+/info/\S+)$`)
 	printedKubectl = regexp.MustCompile(`(?m)^  (.*kubectl'? get .*)$`)
 	printedApply   = regexp.MustCompile(`(?ms)^[^\n]*apply -f - <<YAML$.*^YAML$`)
 )
@@ -71,6 +73,10 @@ var _ = Describe("make demo", func() {
 			Expect(listing).To(ContainSubstring(link[1]))
 		}
 		Expect(visitor.Visit(printed(printedCurl, demo))).To(HaveField("Status", http.StatusFound))
+		Expect(visitor.Visit(printed(printedInfo, demo))).To(HaveField("Status", http.StatusOK))
+		shortened := regexp.MustCompile(`"id": "(.*)"`).FindStringSubmatch(shell(printed(printedShorten, demo)))
+		Expect(shortened).To(HaveLen(2))
+		Eventually(visitor.Visiting(shortened[1])).Should(harness.RedirectTo("https://go.dev/doc/"))
 		shell(printed(printedApply, demo))
 		Eventually(visitor.Visiting("http://localhost/hello")).Should(harness.RedirectTo("https://go.dev/"))
 

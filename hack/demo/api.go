@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/shortlink-operator/shortlink/hack/local"
+)
+
+// chooseAPIAddress prefers the port after the redirector's, which is the same on every run.
+func (d *demo) chooseAPIAddress() (string, error) {
+	if next := (options{port: d.port + 1}); checkPort(next) == nil {
+		return next.address(), nil
+	}
+	return local.FreeAddress()
+}
+
+func (d *demo) keyFile() string { return filepath.Join(d.dir, "api-key") }
+
+// writeKey writes a key that may edit the links of the default namespace.
+func (d *demo) writeKey(ctx context.Context) error {
+	key, err := d.cp.KeyFor(ctx, "default", "demo", "shortlink-edit")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(d.keyFile(), []byte(key+"\n"), 0o600); err != nil {
+		return fmt.Errorf("write the demo's API key: %w", err)
+	}
+	return nil
+}
+
+func (d *demo) shortenCommand() string {
+	return fmt.Sprintf(`curl http://%s/urlshortener/v1/url -H "Authorization: Bearer $(cat %s)" -d '{"longUrl": "https://go.dev/doc/"}'`,
+		d.apiAddress, shellQuote(d.keyFile()))
+}
