@@ -13,7 +13,7 @@ generate() {
 	for file in crd/bases/*.yaml; do
 		copy "$file" "$1/crds/${file##*/}"
 	done
-	for file in rbac/*/*.yaml rbac/user_roles.yaml; do
+	for file in rbac/*/account.yaml rbac/*/role.yaml rbac/user_roles.yaml; do
 		copy "$file" "$1/files/$file"
 	done
 	for file in monitor.yaml alerts.yaml dashboard.json; do

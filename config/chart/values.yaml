@@ -68,7 +68,7 @@ redirector:
   countryHeader: ""
   # A pod that is told to stop serves as usual for preStopSeconds, while proxies learn of it,
   # and then answers with "Connection: close" for drainSeconds.
-  preStopSeconds: 5
+  preStopSeconds: 15
   drainSeconds: 5
   replicas: 2
   # Sized for 100,000 links. Write the memory limit in whole Mi or Gi: GOMEMLIMIT is set to 80% of it.
@@ -78,6 +78,48 @@ redirector:
       memory: 256Mi
     limits:
       memory: 400Mi
+  # Whether a PodDisruptionBudget lets only one pod be evicted at a time.
+  disruptionBudget: true
+  extraArgs: []
+  extraEnv: []
+  podLabels: {}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  affinity: {}
+  # Empty, pods prefer different nodes and zones.
+  topologySpreadConstraints: []
+
+# Click statistics, which are off until a Secret is named.
+statistics:
+  # A Secret in the release's namespace, and its key that holds a URL such as
+  # postgres://shortlink:PASSWORD@postgres.example.com/shortlink.
+  existingSecret: ""
+  key: dsn
+
+# The goo.gl-compatible REST API, as the Service shortlink-api.
+api:
+  enabled: false
+  # The namespace of the links of a request that names none.
+  namespace: default
+  # When shortening a URL again returns the same link: always, recent or never.
+  reuse: always
+  # Requests carry Kubernetes tokens. Leave tlsSecretName empty only where TLS ends before the Ingress controller.
+  ingress:
+    # Empty, there is no Ingress. Use a host that serves no short links.
+    host: ""
+    tlsSecretName: shortlink-api-tls
+    annotations: {}
+  replicas: 2
+  # Write the memory limit in whole Mi or Gi: GOMEMLIMIT is set to 80% of it.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 256Mi
+    limits:
+      memory: 640Mi
   # Whether a PodDisruptionBudget lets only one pod be evicted at a time.
   disruptionBudget: true
   extraArgs: []
@@ -128,11 +170,15 @@ networkPolicy:
   enabled: false
   # Peers that may ask for short URLs. Empty, all may.
   visitorsFrom: []
+  # Peers that may call the REST API. Empty, all may.
+  apiFrom: []
   # Peers that may read /metrics.
   metricsFrom:
   - namespaceSelector:
       matchLabels:
         metrics: enabled
-  # The only ports that the pods may connect to. See `kubectl -n default get endpointslice kubernetes`.
+  # The ports that the pods may connect to. See `kubectl -n default get endpointslice kubernetes`.
   apiServerPorts: [443, 6443, 8443]
+  # With statistics, this port and DNS are open too.
+  databasePort: 5432
   extraEgress: []

@@ -6,6 +6,4 @@ resources:
 - controller/account.yaml
 - redirector/role.yaml
 - redirector/account.yaml
-- api/role.yaml
-- api/account.yaml
 - user_roles.yaml

@@ -132,9 +132,11 @@ func (cp *ControlPlane) start(opts Options, binaries string) error {
 
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	apply := cp.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cp.Checkout, "config", "rbac"))
-	if output, err := apply.CombinedOutput(); err != nil {
-		return fmt.Errorf("apply config/rbac: %w: %s", err, output)
+	for _, dir := range []string{"config/rbac", "config/rbac/api"} {
+		apply := cp.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cp.Checkout, dir))
+		if output, err := apply.CombinedOutput(); err != nil {
+			return fmt.Errorf("apply %s: %w: %s", dir, err, output)
+		}
 	}
 	return nil
 }

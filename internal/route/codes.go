@@ -1,8 +1,6 @@
 package route
 
 import (
-	"slices"
-
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
@@ -52,15 +50,4 @@ func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
 	return link.Domain == claim.Domain &&
 		!code.Contains(link.RetiredCodes, claim.Code, claim.CodeMatching) &&
 		(claim.Origin == v1.OriginGenerated || code.Contains(link.DeclaredCodes(), claim.Code, claim.CodeMatching))
-}
-
-// OwnCodes returns the codes that a link has or asks for, as Admit needs them.
-func OwnCodes(link *v1.ShortLink) []string {
-	codes := link.Status.Codes()
-	for _, c := range link.Spec.DeclaredCodes() {
-		if !slices.Contains(codes, c) {
-			codes = append(codes, c)
-		}
-	}
-	return codes
 }

@@ -46,8 +46,10 @@ var _ = Describe("The chart", func() {
 			got := as[appsv1.Deployment](fromChart, "Deployment/"+want.Name).Spec
 			container, wanted := &got.Template.Spec.Containers[0], want.Spec.Template.Spec.Containers[0]
 			Expect(container.Args).To(ContainElements(wanted.Args))
-			Expect(got.Template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(30)))
-			container.Args, container.Image, got.Template.Spec.TerminationGracePeriodSeconds = wanted.Args, wanted.Image, nil
+			if want.Spec.Template.Spec.TerminationGracePeriodSeconds == nil {
+				want.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(30))
+			}
+			container.Args, container.Image = wanted.Args, wanted.Image
 			Expect(got).To(BeComparableTo(want.Spec))
 		}
 	})

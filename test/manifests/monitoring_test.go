@@ -79,7 +79,8 @@ func seriesOf(query string) (patterns []string) {
 // scrapeBoth starts a controller and a redirector, and returns their /metrics pages.
 func scrapeBoth(ctx context.Context) (pages string) {
 	GinkgoHelper()
-	for _, process := range append(cluster.StartControllers(ctx, 1), cluster.StartRedirector(ctx).Process) {
+	redirector := cluster.StartRedirector(ctx, "--stats-database", "sqlite:"+filepath.Join(GinkgoT().TempDir(), "clicks.db"))
+	for _, process := range append(cluster.StartControllers(ctx, 1), redirector.Process) {
 		answer, err := harness.Visitor{Address: process.MetricsAddress}.Visit("http://localhost/metrics")
 		Expect(err).NotTo(HaveOccurred())
 		pages += answer.Body
@@ -135,7 +136,9 @@ var _ = Describe("Monitoring", func() {
 	It("has queries that Prometheus parses, and alerts that fire only when they should", func(ctx context.Context) {
 		promtool, found := tool("promtool")
 		if !found {
-			Skip("this spec needs promtool: put it on PATH, or set PROMTOOL")
+			const missing = "this spec needs promtool: put it on PATH, or set PROMTOOL"
+			Expect(os.Getenv("CI")).NotTo(Equal("true"), missing)
+			Skip(missing)
 		}
 		objects, dir := kustomized(ctx), GinkgoT().TempDir()
 		var panels []any

@@ -6,12 +6,13 @@
 
 {{/*
 One server: its account and roles, its Deployment and its disruption budget. Takes root, component
-(the subcommand, and the key of its values) and args; and perhaps env, httpPort, preStopSeconds
-and graceSeconds.
+(the subcommand, and the key of its values) and args; and perhaps env, httpPort, preStopSeconds,
+graceSeconds, and statistics if it uses that database.
 */}}
 {{- define "shortlink.workload" -}}
 {{- $all := .root.Values }}
 {{- $own := get $all .component }}
+{{- $database := and .statistics $all.statistics.existingSecret }}
 {{- $name := print "shortlink-" .component }}
 {{- $metadata := include "shortlink.metadata" (dict "root" .root "name" $name "component" .component) }}
 {{- $selector := include "shortlink.selector" .component }}
@@ -67,12 +68,24 @@ spec:
       {{- end }}
       securityContext:
         {{- toYaml $all.podSecurityContext | nindent 8 }}
+      {{- if $database }}
+      volumes:
+      - name: statistics
+        secret:
+          secretName: {{ quote $database }}
+          items:
+          - key: {{ quote $all.statistics.key }}
+            path: dsn
+      {{- end }}
       containers:
       - name: {{ .component }}
         image: "{{ $all.image.repository }}{{ with $all.image.digest }}@{{ . }}{{ else }}:{{ $all.image.tag | default .root.Chart.AppVersion | replace "+" "_" }}{{ end }}"
         imagePullPolicy: {{ $all.image.pullPolicy }}
         args:
         {{- $shared := list "--metrics-bind-address=:8080" "--health-probe-bind-address=:8081" (print "--log-level=" $all.logLevel) }}
+        {{- if $database }}
+        {{- $shared = append $shared "--stats-database-file=/etc/shortlink/statistics/dsn" }}
+        {{- end }}
         {{- concat (list .component) .args $shared ($own.extraArgs | default list) | toYaml | nindent 8 }}
         env:
         {{- $memory := dict "name" "GOMEMLIMIT" "value" (include "shortlink.goMemoryLimit" $own.resources.limits.memory) }}
@@ -100,6 +113,12 @@ spec:
           timeoutSeconds: 3
         resources:
           {{- toYaml $own.resources | nindent 10 }}
+        {{- if $database }}
+        volumeMounts:
+        - name: statistics
+          mountPath: /etc/shortlink/statistics
+          readOnly: true
+        {{- end }}
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false

@@ -13,7 +13,7 @@
 {{- $args = append $args (print "--country-header=" .) }}
 {{- end }}
 {{- $grace := add $own.preStopSeconds $own.drainSeconds 20 }}
-{{- include "shortlink.workload" (dict "root" . "component" "redirector" "args" $args "httpPort" 8000 "preStopSeconds" $own.preStopSeconds "graceSeconds" $grace) }}
+{{- include "shortlink.workload" (dict "root" . "component" "redirector" "args" $args "httpPort" 8000 "statistics" true "preStopSeconds" $own.preStopSeconds "graceSeconds" $grace) }}
 ---
 apiVersion: v1
 kind: Service

@@ -41,3 +41,21 @@ spec:
   ingress:
   - ports:
     - port: http
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: shortlink-api
+  namespace: shortlink-system
+  labels:
+    app.kubernetes.io/name: shortlink
+    app.kubernetes.io/component: api
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: shortlink
+      app.kubernetes.io/component: api
+  policyTypes: [Ingress]
+  ingress:
+  - ports:
+    - port: http

@@ -85,3 +85,10 @@ spec:
         severity: warning
       annotations:
         summary: '{{ $labels.pod }} holds {{ $value | humanizePercentage }} of its GOMEMLIMIT.'
+    - alert: ShortlinkClicksNotStored
+      expr: sum by (pod) (increase(shortlink_click_batches_total{result="failed"}[5m])) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} keeps failing to write clicks to the statistics database.'

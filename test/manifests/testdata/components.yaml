@@ -5,3 +5,5 @@ httpRoute:
   parentRefs: [{name: gateway, namespace: gateway-system}]
 prometheus: {enabled: true}
 networkPolicy: {enabled: true}
+api: {enabled: true}
+statistics: {existingSecret: shortlink-statistics}

@@ -38,3 +38,5 @@ prometheus: {labels: {release: monitoring}}
 networkPolicy:
   visitorsFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}}]
   extraEgress: [{ports: [{port: 53, protocol: UDP}]}]
+api:
+  ingress: {host: api.example.com}

@@ -21,6 +21,7 @@ tests:
   - {series: 'shortlink_stalled_links{reason="CodeTaken"}', values: 0+0x60}
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+5x60}
+  - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+0x54 1+0x5}
   - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 40+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
@@ -48,6 +49,7 @@ tests:
   - {series: 'shortlink_stalled_links{reason="CodeTaken"}', values: 1+0x60}
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+30x60}
+  - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+6x60}
   - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 5+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
@@ -65,3 +67,4 @@ tests:
     - {labels: '{alertname="ShortlinkLinksStalled"}', value: 1}
     - {labels: '{alertname="ShortlinkCodesColliding"}', value: 1}
     - {labels: '{alertname="ShortlinkMemoryNearLimit"}', value: 1}
+    - {labels: '{alertname="ShortlinkClicksNotStored"}', value: 1}

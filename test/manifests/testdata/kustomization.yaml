@@ -8,3 +8,5 @@ components:
 - ../../../config/components/httproute
 - ../../../config/components/prometheus
 - ../../../config/components/networkpolicy
+- ../../../config/components/api
+- ../../../config/components/statistics

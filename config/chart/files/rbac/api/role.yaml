@@ -1,0 +1,29 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: shortlink-api
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - shortlink.dev
+  resources:
+  - codeclaims
+  - linkdomains
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - shortlink.dev
+  resources:
+  - shortlinks
+  verbs:
+  - get
+  - list
+  - watch

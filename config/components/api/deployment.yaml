@@ -1,0 +1,100 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shortlink-api
+  namespace: shortlink-system
+  labels:
+    app.kubernetes.io/name: shortlink
+    app.kubernetes.io/component: api
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: shortlink
+      app.kubernetes.io/component: api
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: shortlink
+        app.kubernetes.io/component: api
+    spec:
+      serviceAccountName: shortlink-api
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: shortlink
+            app.kubernetes.io/component: api
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: shortlink
+            app.kubernetes.io/component: api
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: api
+        image: shortlink
+        imagePullPolicy: IfNotPresent
+        args:
+        - api
+        - --bind-address=:8001
+        - --metrics-bind-address=:8080
+        - --health-probe-bind-address=:8081
+        env:
+        # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
+        - name: GOMEMLIMIT
+          value: 512MiB
+        ports:
+        - name: http
+          containerPort: 8001
+        - name: metrics
+          containerPort: 8080
+        - name: probes
+          containerPort: 8081
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: probes
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: probes
+          periodSeconds: 5
+          timeoutSeconds: 3
+        resources:
+          requests:
+            cpu: 100m
+            memory: 256Mi
+          limits:
+            memory: 640Mi
+        terminationMessagePolicy: FallbackToLogsOnError
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        lifecycle:
+          # Proxies learn that a pod is going a moment after the pod does. The program's own drain follows.
+          preStop:
+            sleep:
+              seconds: 5
