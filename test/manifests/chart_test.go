@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -94,8 +96,13 @@ var _ = Describe("The chart", func() {
 		for _, deployment := range templated(components, customised)(ctx).deployments() {
 			pod := deployment.Spec.Template.Spec
 			args := strings.Fields(strings.ReplaceAll(strings.Join(pod.Containers[0].Args, " "), "$(POD_NAMESPACE)", deployment.Namespace))
-			if args[0] == "redirector" {
-				args = append(args, "--bind-address=127.0.0.1:0") // the last value of a flag wins
+			if args[0] != "controller" {
+				dsn := filepath.Join(GinkgoT().TempDir(), "dsn")
+				Expect(os.WriteFile(dsn, []byte("sqlite:"+dsn+".db"), 0o600)).To(Succeed())
+				mounted := pod.Containers[0].VolumeMounts[0].MountPath + "/" + pod.Volumes[0].Secret.Items[0].Path
+				Expect(args).To(ContainElement("--stats-database-file=" + mounted))
+				// The last value of a flag wins.
+				args = append(args, "--bind-address=127.0.0.1:0", "--drain-period=0s", "--stats-database-file="+dsn)
 			}
 			Expect(cluster.Run(ctx, pod.ServiceAccountName, args[0], args[1:]...).WaitReady(ctx)).To(Succeed())
 		}
