@@ -32,6 +32,8 @@ drop_state() {
 		patches:
 		- target: {kind: CustomResourceDefinition|Namespace|PersistentVolumeClaim|LinkDomain|ShortLink|CodeClaim}
 		  patch: '{$patch: delete, apiVersion: v1, kind: Any, metadata: {name: any}}'
+		- target: {kind: Secret|ConfigMap, name: shortlink-(key|counter-.*)}
+		  patch: '{$patch: delete, apiVersion: v1, kind: Any, metadata: {name: any}}'
 	YAML
 }
 

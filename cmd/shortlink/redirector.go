@@ -40,7 +40,7 @@ func redirectorCommand() *cobra.Command {
 			if options.Stats, err = database.Open(); err != nil {
 				return err
 			} else if options.Stats != nil {
-				defer options.Stats.Close() //nolint:errcheck // the process is ending
+				defer options.Stats.Close()
 			}
 			process, err := shared.Start("redirector")
 			if err != nil {

@@ -24,7 +24,7 @@ checks the rest and reports it in the status: see [Writing links](links.md) and
 type schema = apiextensions.JSONSchemaProps
 
 func main() {
-	page := introduction
+	fmt.Print(introduction)
 	for _, path := range os.Args[1:] {
 		var crd apiextensions.CustomResourceDefinition
 		content, err := os.ReadFile(path)
@@ -35,9 +35,8 @@ func main() {
 			fmt.Fprintf(os.Stderr, "apidocs: read the CRD in %s: %v\n", path, err)
 			os.Exit(1)
 		}
-		page += describe(&crd)
+		fmt.Print(describe(&crd))
 	}
-	fmt.Print(page)
 }
 
 // section collects what is said of one kind.

@@ -72,6 +72,9 @@ func (r *request) readBody(from io.Reader) error {
 	var body struct {
 		LongURL string `json:"longUrl"`
 		Key     string `json:"key"`
+		// These belong in the query. Ignoring them would make the link elsewhere than was meant.
+		Namespace string `json:"namespace"`
+		Domain    string `json:"domain"`
 	}
 	// The decoder would replace bad bytes, and so shorten another URL than was meant.
 	if len(content) > 0 && (!utf8.Valid(content) || json.Unmarshal(content, &body) != nil) {
@@ -79,6 +82,9 @@ func (r *request) readBody(from io.Reader) error {
 	}
 	// The controller trims a target too, so the spellings with white space are one URL.
 	r.longURL, r.key = strings.TrimSpace(body.LongURL), cmp.Or(r.key, strings.TrimSpace(body.Key))
+	if body.Namespace != "" || body.Domain != "" {
+		return refuse(http.StatusBadRequest, "invalid", "namespace and domain do not go in the body: put them in the query, as in ?namespace=docs")
+	}
 	return nil
 }
 
@@ -95,7 +101,7 @@ func (r *request) checkKey() error {
 			"a key in the query is ignored, since proxies log it: send it as Authorization: Bearer, or start the API with --allow-key-in-query")
 	case r.key == "":
 		return refuse(http.StatusUnauthorized, "required",
-			"this request needs a key: send a Kubernetes token as Authorization: Bearer, or as key in the body")
+			"this request needs a key: send a Kubernetes token as Authorization: Bearer or, when shortening, as key in the body")
 	case len(r.key) > maxKeyBytes || strings.ContainsFunc(r.key, func(c rune) bool { return c <= ' ' || c > '~' }):
 		return refuse(http.StatusUnauthorized, "authError",
 			"the key is not a Kubernetes token: send at most %d bytes of visible ASCII, as kubectl create token prints", maxKeyBytes)

@@ -99,7 +99,7 @@ func (c *catalog) held(link *v1.ShortLink) []string {
 }
 
 // counted returns the codes whose clicks are a link's. Anyone may retire any
-// code, so one that another link wants is left out.
+// code, so one whose claim names another link is left out.
 func (c *catalog) counted(link *v1.ShortLink) []string {
 	retired := slices.DeleteFunc(slices.Clone(link.Spec.RetiredCodes), func(text string) bool {
 		claim := c.claim(link.Spec.Domain, text)
@@ -107,7 +107,7 @@ func (c *catalog) counted(link *v1.ShortLink) []string {
 			return false
 		}
 		holder := c.link(claim.Link.Namespace, claim.Link.Name)
-		return holder != nil && route.Wants(&holder.Spec, claim)
+		return holder != nil && holder.UID != link.UID && holder.Spec.Domain == claim.Domain
 	})
 	return append(c.held(link), retired...)
 }

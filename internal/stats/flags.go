@@ -48,7 +48,7 @@ func readDSN(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxDSNBytes+1))
 	if len(content) > maxDSNBytes {
 		return "", fmt.Errorf("%s has more than %d bytes: it should hold only the DSN", path, maxDSNBytes)

@@ -43,6 +43,8 @@ const (
 	Resolution = 5 * time.Minute
 	// MaxValues is how many values of a dimension one bucket of a code keeps: the most clicked.
 	MaxValues = 50
+	// MaxTargetBytes is how much of a target is kept.
+	MaxTargetBytes = 256
 
 	day = 24 * time.Hour
 )

@@ -89,7 +89,7 @@ func (s *Store) read(ctx context.Context, link Link) ([]bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close() //nolint:errcheck // Err reports it
+	defer rows.Close()
 	var buckets []bucket
 	for rows.Next() {
 		var b bucket

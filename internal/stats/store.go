@@ -136,6 +136,8 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 
 // failed notes that the database may have been replaced by an empty one.
 func (s *Store) failed(doing string, err error) error {
-	s.migrated.Store(false)
+	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		s.migrated.Store(false)
+	}
 	return fmt.Errorf("%s: %w", doing, err)
 }

@@ -38,20 +38,30 @@ bucketed AS (
 	SELECT domain, namespace, code, span, COALESCE(at - at %% NULLIF(span, 0), 0) AS start, dimension, val, clicks
 	FROM batch CROSS JOIN spans)`
 
-const addClicks = bucketed + `
-INSERT INTO shortlink_clicks (domain, namespace, code, span, start, dimension, value, clicks)
-SELECT domain, namespace, code, span, start, dimension, val, SUM(clicks) FROM bucketed
-GROUP BY domain, namespace, code, span, start, dimension, val
+// addClicks starts a newcomer to a full bucket at the weight of its lightest
+// value, as the Space-Saving algorithm does. Otherwise one whose clicks come a
+// few at a time would be trimmed at every flush, however many they came to.
+const addClicks = bucketed + `,
+summed AS (
+	SELECT domain, namespace, code, span, start, dimension, val, SUM(clicks) AS clicks FROM bucketed
+	GROUP BY domain, namespace, code, span, start, dimension, val)
+INSERT INTO shortlink_clicks (domain, namespace, code, span, start, dimension, value, clicks, weight)
+SELECT domain, namespace, code, span, start, dimension, val, clicks, clicks + CASE WHEN dimension IN ('referrer', 'country', 'target') THEN (
+		SELECT CASE WHEN COUNT(*) >= $2 THEN MIN(weight) ELSE 0 END FROM shortlink_clicks AS kept
+		WHERE (kept.domain, kept.namespace, kept.code, kept.span, kept.start, kept.dimension) =
+			(summed.domain, summed.namespace, summed.code, summed.span, summed.start, summed.dimension)
+	) ELSE 0 END
+FROM summed WHERE true
 ON CONFLICT (domain, namespace, code, span, start, dimension, value)
-DO UPDATE SET clicks = shortlink_clicks.clicks + excluded.clicks`
+DO UPDATE SET clicks = shortlink_clicks.clicks + excluded.clicks, weight = shortlink_clicks.weight + excluded.clicks`
 
-// trimValues deletes all but the most clicked values of the buckets that were
+// trimValues deletes all but the heaviest values of the buckets that were
 // added to. Their clicks stay in the totals, which are rows of their own.
 const trimValues = bucketed + `,
 touched AS (SELECT DISTINCT domain, namespace, code, span, start, dimension FROM bucketed),
 ranked AS (
 	SELECT domain, namespace, code, span, start, dimension, value,
-		ROW_NUMBER() OVER (PARTITION BY domain, namespace, code, span, start, dimension ORDER BY clicks DESC, value) AS place
+		ROW_NUMBER() OVER (PARTITION BY domain, namespace, code, span, start, dimension ORDER BY weight DESC, clicks DESC, value) AS place
 	FROM touched JOIN shortlink_clicks USING (domain, namespace, code, span, start, dimension))
 DELETE FROM shortlink_clicks WHERE (domain, namespace, code, span, start, dimension, value) IN (
 	SELECT domain, namespace, code, span, start, dimension, value FROM ranked WHERE place > $2)`
@@ -73,7 +83,7 @@ func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
 			return err
 		}
 		all := encode(batch.Rows, func(Row) bool { return true })
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf(addClicks, s.dialect.elements), all); err != nil {
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf(addClicks, s.dialect.elements), all, MaxValues); err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, fmt.Sprintf(trimValues, s.dialect.elements), encode(batch.Rows, isOpenEnded), MaxValues)

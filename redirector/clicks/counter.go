@@ -22,8 +22,6 @@ const (
 	maxDetailed = 50_000
 	// maxTallies is the tallies past which a click that needs a new one is dropped.
 	maxTallies = 200_000
-	// maxTargetBytes is how much of a target is kept.
-	maxTargetBytes = 256
 )
 
 // Click is one redirect. Count keeps none of its strings.
@@ -78,7 +76,7 @@ func NewCounter(registry prometheus.Registerer) *Counter {
 		}),
 	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "shortlink_click_tallies", Help: "Tallies of like clicks that wait in memory for the next flush.",
+		Name: "shortlink_click_tallies", Help: "Tallies of like clicks counted since the last flush began.",
 	}, func() float64 {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -93,7 +91,7 @@ func (c *Counter) Count(click *Click) {
 	like := plain
 	if click.Kind == stats.Person {
 		like.agent, like.referrer, like.country = click.Agent, click.Referrer, click.Country
-		like.target = click.Target[:min(len(click.Target), maxTargetBytes)]
+		like.target = click.Target[:min(len(click.Target), stats.MaxTargetBytes)]
 	}
 
 	c.mu.Lock()

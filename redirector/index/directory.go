@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 // directories holds the links that ask to be listed. It has a lock of its own,
@@ -97,7 +98,7 @@ func (d *directories) change(before, after *Link) {
 			link:        after,
 			codes:       fold(strings.Join(after.served, " ")),
 			description: fold(after.Description),
-			target:      fold(after.mainTarget()),
+			target:      fold(after.mainTarget() + " " + target.Unescape(after.mainTarget())),
 		}, nil
 	}
 }

@@ -124,14 +124,14 @@ func (x *Index) matchView(domain *route.Domain, text string) (match Match, decid
 }
 
 // Counted returns the codes whose clicks are a link's. Anyone may retire any
-// code or be left with a stale status, so one that another link wants is left out.
+// code or be left with a stale status, so one whose claim names another link is left out.
 func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	counted := stats.Link{Domain: domain.Name, Namespace: link.ID.Namespace, Matching: domain.Spec.CodeMatching}
 	for _, c := range slices.Concat(link.served, link.retired) {
 		if claim := x.claim(domain.Name, c); claim != nil && claim.holder != link.ID {
-			if other := claim.slot.link; other != nil && other.domain == domain.Name && (claim.among(other.served) || claim.among(other.declared)) {
+			if other := claim.slot.link; other != nil && other.domain == domain.Name {
 				continue
 			}
 		}

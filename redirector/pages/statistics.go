@@ -83,21 +83,28 @@ func (p Info) Breakdowns() []Breakdown {
 	var breakdowns []Breakdown
 	add := func(title string, dimension stats.Dimension) {
 		if len(summary.Top[dimension]) > 0 {
-			breakdowns = append(breakdowns, Breakdown{title, shares(summary, dimension)})
+			breakdowns = append(breakdowns, Breakdown{title, shares(summary, dimension, summary.Top[dimension])})
 		}
 	}
 	add("Referrers", stats.ByReferrer)
 	add("Browsers", stats.ByBrowser)
 	add("Platforms", stats.ByPlatform)
 	add("Countries", stats.ByCountry)
-	if p.Link.Target != "" {
-		add("Targets", stats.ByTarget)
+	// The counts may hold targets that were withdrawn, or that a code had under another link.
+	if shown := slices.DeleteFunc(slices.Clone(summary.Top[stats.ByTarget]), p.Link.hides); len(shown) > 0 {
+		breakdowns = append(breakdowns, Breakdown{"Targets", shares(summary, stats.ByTarget, shown)})
 	}
 	return breakdowns
 }
 
-func shares(summary *stats.Summary, dimension stats.Dimension) []Share {
-	total, top := summary.Clicks[stats.Person], summary.Top[dimension]
+func (l Link) hides(counted stats.Count) bool {
+	return !slices.ContainsFunc(append([]string{l.Target}, l.Others...), func(shown string) bool {
+		return shown[:min(len(shown), stats.MaxTargetBytes)] == counted.Value
+	})
+}
+
+func shares(summary *stats.Summary, dimension stats.Dimension, top []stats.Count) []Share {
+	total := summary.Clicks[stats.Person]
 	percent := func(clicks int64) float64 { return 100 * float64(clicks) / float64(max(total, clicks, 1)) }
 	var rows []Share
 	rest := total

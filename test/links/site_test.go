@@ -115,7 +115,11 @@ func (s site) waitDomain(reason string) string {
 		g.Expect(domain.Status.ObservedGeneration).To(Equal(domain.Generation))
 		g.Expect(domain.Status.Conditions).To(ConsistOf(HaveField("Reason", reason)))
 	}).Should(Succeed())
-	Expect(domain.Status.Conditions[0].Status == metav1.ConditionTrue).To(Equal(reason == "Accepted"))
+	status := metav1.ConditionFalse
+	if reason == "Accepted" {
+		status = metav1.ConditionTrue
+	}
+	Expect(domain.Status.Conditions[0].Status).To(Equal(status))
 	return domain.Status.Conditions[0].Message
 }
 

@@ -30,7 +30,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 })
 
 // withController declares specs that share one controller, which ends with the last of them.
-func withController(text string, specs func()) bool {
+func withController(text string, specs func()) bool { //nolint:unparam // the result lets it stand at the top level, as Describe does
 	return Describe(text, Ordered, ContinueOnFailure, func() {
 		BeforeAll(func(ctx context.Context) { startController(ctx) })
 		specs()

@@ -137,6 +137,7 @@ var _ = Describe("The chart", func() {
 		Entry("a second URL", "domain.spec.url=https://example.com", "'url' not allowed"),
 		Entry("an unknown strategy", "domain.spec.codes.strategy=Short", "strategy.*must be one of 'Shuffled'"),
 		Entry("a memory limit that GOMEMLIMIT cannot follow", "redirector.resources.limits.memory=1.5G", `limits/memory.*Mi\|Gi`),
+		Entry("a way in to an API that is off", "api.ingress.host=api.example.com", "set api.enabled=true"),
 		Entry("a route without a Gateway", "httpRoute.enabled=true", "name your Gateway"),
 		Entry("a country header that nobody may send", "redirector.countryHeader=X-Country", "name them in redirector.trustedProxies"),
 	)

@@ -95,6 +95,16 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 		Expect(rowsIn(ctx, dsn)).To(Equal(4 * (stats.MaxValues + 1)))
 	})
 
+	It("lets a value into a full list, though its clicks come one at a time", func(ctx context.Context) {
+		for i := range stats.MaxValues {
+			add(ctx, from(fmt.Sprintf("early-%d.example", i), 0, 2))
+		}
+		for i := range 6 {
+			add(ctx, from("news.example", 0, 1), from(fmt.Sprintf("stray-%d.example", i), 0, 1))
+		}
+		Expect(report(ctx, "wiki")[stats.AllTime].Top[stats.ByReferrer][0]).To(Equal(stats.Count{Value: "news.example", Clicks: 6}))
+	})
+
 	It("keeps text as text", func(ctx context.Context) {
 		const text = `'); DROP TABLE shortlink_clicks; -- "\ %s $1 🎉`
 		add(ctx, from(text, 0, 2), from("\x00\xff", 0, 1))

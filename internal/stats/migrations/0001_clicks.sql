@@ -11,6 +11,8 @@ CREATE TABLE shortlink_clicks (
     dimension text   NOT NULL,
     value     text   NOT NULL,
     clicks    bigint NOT NULL,
+    -- The most clicks that the value can have had, counting any before it got this row.
+    weight    bigint NOT NULL,
     PRIMARY KEY (domain, namespace, code, span, start, dimension, value)
 );
 CREATE INDEX shortlink_clicks_age ON shortlink_clicks (span, start);
