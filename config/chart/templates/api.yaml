@@ -1,7 +1,10 @@
 {{- $own := .Values.api }}
+{{- if and $own.ingress.host (not $own.enabled) }}
+{{- fail "api.ingress.host is set, and the API is off: set api.enabled=true" }}
+{{- end }}
 {{- if $own.enabled }}
 {{- $args := list "--bind-address=:8001" (print "--namespace=" $own.namespace) (print "--reuse=" $own.reuse) }}
-{{- include "shortlink.workload" (dict "root" . "component" "api" "args" $args "httpPort" 8001 "statistics" true "preStopSeconds" 5) }}
+{{- include "shortlink.workload" (dict "root" . "component" "api" "args" $args "httpPort" 8001 "statistics" true "preStopSeconds" 15 "graceSeconds" 45) }}
 ---
 apiVersion: v1
 kind: Service

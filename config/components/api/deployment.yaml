@@ -24,6 +24,7 @@ spec:
     spec:
       serviceAccountName: shortlink-api
       enableServiceLinks: false
+      terminationGracePeriodSeconds: 45
       nodeSelector:
         kubernetes.io/os: linux
       topologySpreadConstraints:
@@ -97,4 +98,4 @@ spec:
           # Proxies learn that a pod is going a moment after the pod does. The program's own drain follows.
           preStop:
             sleep:
-              seconds: 5
+              seconds: 15
