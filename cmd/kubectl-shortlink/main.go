@@ -18,7 +18,9 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
-	if plugin.NewCommand(streams).ExecuteContext(ctx) != nil {
+	root := plugin.NewCommand(streams)
+	root.SetArgs(plugin.Arguments(os.Args))
+	if root.ExecuteContext(ctx) != nil {
 		os.Exit(1)
 	}
 }

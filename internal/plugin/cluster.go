@@ -29,6 +29,7 @@ func (c cluster) connect(warnings io.Writer) (client.Client, string, error) {
 		return nil, "", fmt.Errorf("find the namespace: %w: name one with --namespace", err)
 	}
 	config.WarningHandler = rest.NewWarningWriter(warnings, rest.WarningWriterOptions{Deduplicate: true})
+	config.QPS = -1 // the API server has its own limits, and the default of 5 a second would make bulk work take hours
 	scheme := runtime.NewScheme()
 	if err := v1.AddToScheme(scheme); err != nil {
 		return nil, "", err

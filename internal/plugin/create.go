@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -23,10 +25,13 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
+const maxCreatedAliases = 32 // as in the schema
+
 type creation struct {
 	cluster cluster
 	output  *genericclioptions.PrintFlags
 	name    string
+	labels  map[string]string
 	spec    v1.ShortLinkSpec
 	dryRun  string
 	timeout time.Duration
@@ -62,11 +67,14 @@ func createCommand(kube cluster) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&c.name, "name", "", "The object's name. Unset, it is made from the code or the URL.")
 	flags.StringVar(&c.spec.Code, "code", "", "The code. Unset, the domain generates one.")
+	flags.StringSliceVar(&c.spec.Aliases, "alias", nil, "Another code for the link. Repeat it for more.")
+	flags.StringToStringVarP(&c.labels, "labels", "l", nil, "Labels for the link, such as team=docs,tier=public.")
 	flags.StringVar(&c.spec.Domain, "domain", "", `The name of a LinkDomain. Unset, the one called "default".`)
 	flags.StringVar(&c.spec.Description, "description", "", "What the link is for.")
 	flags.StringVar(&c.dryRun, "dry-run", "none", `"client" needs no cluster, and "server" has the API server check the link. Neither stores it.`)
 	flags.DurationVar(&c.timeout, "timeout", 30*time.Second, "How long to wait for the link.")
 	c.output.AddFlags(cmd)
+	offerFlag(cmd, "output", cobra.FixedCompletions(c.output.AllowedFormats(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -113,6 +121,17 @@ func (c *creation) link() (*v1.ShortLink, error) {
 			return nil, fmt.Errorf("--code: %w", err)
 		}
 	}
+	for i, alias := range c.spec.Aliases {
+		if err := code.Validate(alias, v1.MatchExact); err != nil {
+			return nil, fmt.Errorf("--alias: %w", err)
+		}
+		if i == maxCreatedAliases || code.Contains(c.spec.Aliases[:i], alias, v1.MatchExact) || alias == c.spec.Code {
+			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, maxCreatedAliases)
+		}
+	}
+	if _, err := labels.ValidatedSelectorFromSet(c.labels); err != nil {
+		return nil, fmt.Errorf("--labels: %w", err)
+	}
 	if c.spec.Domain != "" && len(validation.IsDNS1123Subdomain(c.spec.Domain)) > 0 {
 		return nil, fmt.Errorf("--domain %q is not the name of a LinkDomain: see kubectl get linkdomains", c.spec.Domain)
 	}
@@ -121,7 +140,7 @@ func (c *creation) link() (*v1.ShortLink, error) {
 		return nil, fmt.Errorf("--name %q cannot name an object: use lower-case letters, digits, dashes and dots", name)
 	}
 	// As with kubectl, a manifest has a namespace only if the flag gave one.
-	return &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: *c.cluster.flags.Namespace}, Spec: c.spec}, nil
+	return &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: *c.cluster.flags.Namespace, Labels: c.labels}, Spec: c.spec}, nil
 }
 
 // submit creates the link, or finds it from an earlier run, and leaves in link what the cluster has.
@@ -143,8 +162,8 @@ func (c *creation) submit(ctx context.Context, link *v1.ShortLink, progress io.W
 		if err := kube.Get(ctx, key, link); err != nil {
 			return fmt.Errorf("link %s exists, and cannot be read: %w", key, err)
 		}
-		if !c.describes(link.Spec) {
-			return fmt.Errorf("link %s exists with another target, code, domain or description: edit it, or choose another --name", key)
+		if !c.describes(link.Spec) || !labels.SelectorFromSet(c.labels).Matches(labels.Set(link.Labels)) {
+			return fmt.Errorf("link %s exists with another target, code, aliases, domain, description or labels: edit it, or choose another --name", key)
 		}
 		fmt.Fprintf(progress, "Link %s exists already.\n", key)
 	} else if err != nil {
@@ -164,7 +183,8 @@ func (c *creation) submit(ctx context.Context, link *v1.ShortLink, progress io.W
 
 func (c *creation) describes(spec v1.ShortLinkSpec) bool {
 	return spec.Target == c.spec.Target && spec.Code == c.spec.Code && spec.Domain == cmp.Or(c.spec.Domain, defaultDomain) &&
-		(c.spec.Description == "" || spec.Description == c.spec.Description)
+		(c.spec.Description == "" || spec.Description == c.spec.Description) &&
+		!slices.ContainsFunc(c.spec.Aliases, func(alias string) bool { return !slices.Contains(spec.Aliases, alias) })
 }
 
 // awaitReady updates link until it is Ready, is refused, or ctx ends.

@@ -46,6 +46,8 @@ func TestMistakesAreNamedBeforeAClusterIsAsked(t *testing.T) {
 		"one URL":      {url, "docs"},
 		"the URL":      {"example.com"},
 		"--code":       {url, "--code", "robots.txt"},
+		"--alias":      {url, "--alias", "a,a"},
+		"--labels":     {url, "-l", "team=a b"},
 		"--name":       {url, "--name", "My Link"},
 		"--domain":     {url, "--domain", "https://go.example.com"},
 		"--dry-run":    {url, "--dry-run=true"},

@@ -11,8 +11,13 @@ import (
 // NewCommand returns the root command.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
-		Use:          "kubectl-shortlink",
-		Short:        "Manage short links",
+		Use:   "kubectl-shortlink",
+		Short: "Manage short links",
+		Example: `  # Shorten a URL
+  kubectl shortlink create https://example.com/handbook --code handbook
+
+  # Find out why a short URL does not work
+  kubectl shortlink expand https://go.example.com/handbook`,
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl shortlink"},
 		SilenceUsage: true,
 	}
@@ -24,5 +29,9 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	kube := cluster{flags: genericclioptions.NewConfigFlags(true)}
 	kube.flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(createCommand(kube), versionCommand())
+	root.AddCommand(expandCommand(kube), qrCommand(kube), statsCommand(kube), checkCommand(kube), releaseCommand(kube))
+	root.AddCommand(pinCommand(kube), lintCommand(kube))
+	kube.offerShared(root)
+	root.AddCommand(importCommand(kube), exportCommand(kube))
 	return root
 }
