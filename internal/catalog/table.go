@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// headerSearch is how many lines, not counting blank ones, may come before a header.
+const headerSearch = 50
+
+var (
+	errNoHeader = fmt.Errorf("has no header in its first %d lines: name the column of URLs target, url or destination, or give --format", headerSearch)
+	// What lies between a closing quote and a separator, or a separator and an opening quote.
+	quotePadding = regexp.MustCompile(`(") +([,;|\t]|$)|(^|[,;|\t]) +(")`)
+)
+
+// header is the row that names a table's columns.
+type header struct {
+	line      int
+	separator rune
+	names     []string
+}
+
+// findHeader returns the row, of those above the first link, that names a
+// target and the most other columns, under whichever separator makes it so.
+func findHeader(text string) (best header, found bool) {
+	most, seen := 0, 0
+	for number, line := range lines(text) {
+		if seen++; seen > headerSearch || found && strings.Contains(line, "://") {
+			break
+		}
+		for _, separator := range ",;\t|" {
+			names, known, hasTarget := splitLine(line, separator), 0, false
+			for _, name := range names {
+				if field := fieldOf(name, CSV); field != "" {
+					known++
+					hasTarget = hasTarget || field == "target"
+				}
+			}
+			// A row of links may hold a code such as "url".
+			if hasTarget && known > most && !slices.ContainsFunc(names, startsWithURL) {
+				best, most, found = header{line: number, separator: separator, names: names}, known, true
+			}
+		}
+	}
+	return best, found
+}
+
+// splitLine splits one line, and takes a stray quote for a character.
+func splitLine(line string, separator rune) []string {
+	reader := csv.NewReader(strings.NewReader(quotePadding.ReplaceAllString(line, "$1$2$3$4")))
+	reader.Comma, reader.LazyQuotes = separator, true
+	cells, err := reader.Read()
+	if err != nil {
+		return nil
+	}
+	return trimCells(cells)
+}
+
+// trimCells removes padding, and the empty cells at the end.
+func trimCells(cells []string) []string {
+	for i := range cells {
+		cells[i] = trim(cells[i])
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+// eachRow calls visit for the rows below a line that are not empty.
+func eachRow(text string, below int, separator rune, visit func(line int, cells []string)) error {
+	for range below {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	for rows := 0; ; {
+		start := reader.InputOffset()
+		cells, err := reader.Read()
+		raw := strings.Trim(text[start:reader.InputOffset()], "\n")
+		var line int
+		switch fault, malformed := errors.AsType[*csv.ParseError](err); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			line, _ = reader.FieldPos(0)
+		case !malformed:
+			return err
+		case fault.StartLine == fault.Line && (errors.Is(err, csv.ErrBareQuote) || strings.Count(raw, `"`)%2 == 0):
+			// Leniency ends with the line, or one open quote would swallow the rows below.
+			line, cells = fault.Line, splitLine(raw, separator)
+		default:
+			return fmt.Errorf("has a quote on line %d that is not closed where its cell ends: close it, and double any quote inside", below+fault.StartLine)
+		}
+		if cells = trimCells(cells); len(cells) == 0 {
+			continue
+		}
+		if rows++; rows > MaxRows {
+			return errTooManyRows
+		}
+		visit(below+line, cells)
+	}
+}
+
+func (r *reading) readTable(text string, head header) error {
+	r.Format = cmp.Or(r.Format, toolOf(head.names))
+	fields := make([]string, len(head.names))
+	var unread []string
+	for i, name := range head.names {
+		field := fieldOf(name, r.Format)
+		if other := slices.Index(fields, field); field != "" && other >= 0 {
+			return fmt.Errorf("has two columns for %s on line %d, %q and %q: remove or rename one", field, head.line, head.names[other], name)
+		}
+		if fields[i] = field; field == "" && name != "" {
+			unread = append(unread, fmt.Sprintf("%.40q", name))
+		}
+	}
+	for number, line := range lines(text) {
+		if number >= head.line {
+			break
+		}
+		if strings.Trim(line, ",;|\t\" ") != "" {
+			r.note(number, "%.60q is above the header, and is not read", line)
+		}
+	}
+	if len(unread) > 0 {
+		r.note(head.line, "these columns have no place in a link, and are not read: %s", strings.Join(unread, ", "))
+	}
+	if !slices.ContainsFunc(fields, func(f string) bool { return f == "code" || f == "shortURL" || f == "customURL" }) {
+		r.note(head.line, "no column holds codes, so they will be generated: if one does, name it code")
+	}
+	unnamed := map[int]bool{}
+	return eachRow(text, head.line, head.separator, func(line int, cells []string) {
+		switch {
+		case slices.Equal(cells, head.names): // exports joined end to end
+			return
+		case len(cells) > len(fields):
+			r.add(line, fmt.Errorf("the row has %d cells, and the header %d: put quotes around a cell that holds %q, or name the column", len(cells), len(fields), head.separator))
+			return
+		}
+		for i, cell := range cells {
+			if cell != "" && head.names[i] == "" && !unnamed[i] {
+				unnamed[i] = true
+				r.note(head.line, "column %d has no name, and is not read", i+1)
+			}
+		}
+		r.readRow(line, fields, cells)
+	})
+}
