@@ -1,0 +1,104 @@
+// Package manifest finds this project's objects in YAML and JSON files, as
+// kubectl and kustomize would, and remembers where each was written.
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// MaxFileBytes bounds one file, and standard input.
+const MaxFileBytes = 64 << 20
+
+// Position is a line of a file, from 1, or 0 for the whole file.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Problem is something wrong at a position.
+type Problem struct {
+	Position
+	Message string
+}
+
+func (p *Problem) Error() string { return p.Position.String() + ": " + p.Message }
+
+// Problemf returns a Problem with a formatted message.
+func (p Position) Problemf(format string, args ...any) *Problem {
+	return &Problem{Position: p, Message: fmt.Sprintf(format, args...)}
+}
+
+// File is the text of a manifest, and how it was saved.
+type File struct {
+	Path string
+	// Text is UTF-8 with no byte order mark. Line ends are as they were saved.
+	Text     []byte
+	encoding encoding.Encoding
+}
+
+// Open reads a file.
+func Open(path string) (*File, *Problem) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Position{File: path}.Problemf("cannot be read: %v", err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
+		return nil, tooLarge(path)
+	}
+	return Read(path, file)
+}
+
+// Read takes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
+func Read(path string, from io.Reader) (*File, *Problem) {
+	saved, err := io.ReadAll(io.LimitReader(from, MaxFileBytes+1))
+	if err != nil {
+		return nil, Position{File: path}.Problemf("cannot be read: %v", err)
+	}
+	if len(saved) > MaxFileBytes {
+		return nil, tooLarge(path)
+	}
+	f := &File{Path: path, Text: saved, encoding: encoding.Nop}
+	switch {
+	case bytes.HasPrefix(saved, []byte("\xef\xbb\xbf")):
+		f.encoding, f.Text = unicode.UTF8BOM, saved[3:]
+	case bytes.HasPrefix(saved, []byte("\xff\xfe")):
+		f.encoding = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+		f.Text, err = f.encoding.NewDecoder().Bytes(saved)
+	case bytes.HasPrefix(saved, []byte("\xfe\xff")):
+		f.encoding = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+		f.Text, err = f.encoding.NewDecoder().Bytes(saved)
+	}
+	line := 0
+	for text := range bytes.Lines(f.Text) {
+		if line++; !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+			return nil, Position{path, line}.Problemf("is not UTF-8, or UTF-16 with a byte order mark: save the file as UTF-8")
+		}
+	}
+	// A decoder replaces what is broken, and writing that back would change the file.
+	if again, encodeErr := f.Encode(f.Text); err != nil || encodeErr != nil || !bytes.Equal(again, saved) {
+		return nil, Position{File: path}.Problemf("holds broken UTF-16: save the file as UTF-8")
+	}
+	return f, nil
+}
+
+// Encode returns text as this file was saved.
+func (f *File) Encode(text []byte) ([]byte, error) { return f.encoding.NewEncoder().Bytes(text) }
+
+func tooLarge(path string) *Problem {
+	return Position{File: path}.Problemf("is larger than %d MiB: split it into several files", MaxFileBytes>>20)
+}

@@ -1,0 +1,169 @@
+package manifest
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
+// source is a file, and what the kustomizations above it do to its objects.
+type source struct {
+	path                      string
+	namespace, prefix, suffix string
+	doubt                     *Problem
+	// guessed is true if the file was only found in a directory, and so may be anything.
+	guessed bool
+}
+
+func (s source) transform(o Object) Object {
+	if o.Doubt = s.doubt; o.Kind == "Namespace" {
+		o.Name = cmp.Or(s.namespace, o.Name)
+	} else if o.Name != "" {
+		o.Name, o.Namespace = s.prefix+o.Name+s.suffix, cmp.Or(s.namespace, o.Namespace)
+	}
+	return o
+}
+
+// kustomizationIn returns the path of a directory's kustomization, or "".
+func kustomizationIn(directory string) string {
+	for _, name := range kustomizationNames {
+		if info, err := os.Stat(filepath.Join(directory, name)); err == nil && !info.IsDir() {
+			return filepath.Join(directory, name)
+		}
+	}
+	return ""
+}
+
+// build follows kustomizations without running kustomize, which forgets lines,
+// fetches remote bases, and takes quadratic time.
+type build struct {
+	// used holds the identity of every file that a kustomization refers to.
+	used     map[string]bool
+	steps    int
+	problems []*Problem
+	notes    []*Problem
+}
+
+// follow returns the sources of the kustomization at path. A component also changes those that it is given.
+func (b *build) follow(path string, sources []source, above []string) []source {
+	if slices.Contains(above, Identity(path)) {
+		b.problems = append(b.problems, Position{File: path}.Problemf("includes itself: remove the cycle from its resources"))
+		return sources
+	}
+	above = append(slices.Clip(above), Identity(path))
+	var root *yaml.Node
+	file, problem := Open(path)
+	if problem == nil {
+		problem = file.documents(func(document *yaml.Node) { root = cmp.Or(root, document) })
+	}
+	if problem != nil {
+		b.problems = append(b.problems, problem)
+		return sources
+	}
+	for _, entry := range slices.Concat(Items(root, "resources"), Items(root, "bases")) {
+		sources = append(sources, b.include(path, entry, nil, above)...)
+	}
+	for _, entry := range Items(root, "components") {
+		sources = b.include(path, entry, sources, above)
+	}
+	doubt := b.doubt(path, root)
+	namespace, prefix, suffix := Text(root, "namespace"), Text(root, "namePrefix"), Text(root, "nameSuffix")
+	for i := range sources {
+		s := &sources[i]
+		s.namespace, s.prefix, s.suffix, s.doubt = cmp.Or(namespace, s.namespace), prefix+s.prefix, s.suffix+suffix, cmp.Or(s.doubt, doubt)
+	}
+	return sources
+}
+
+var remote = regexp.MustCompile(`://|^git@|^github\.com[/:]`)
+
+func (b *build) include(from string, entry *yaml.Node, sources []source, above []string) []source {
+	at, path := Position{from, entry.Line}, beside(from, entry.Value)
+	if b.steps++; b.steps > MaxFiles {
+		if b.steps == MaxFiles+1 {
+			b.problems = append(b.problems, at.Problemf("brings the resources to more than %d: name a smaller part of the catalog", MaxFiles))
+		}
+		return sources
+	}
+	switch info, err := os.Stat(path); {
+	case err != nil && remote.MatchString(entry.Value):
+		note := at.Problemf("%q is remote, and is not fetched", entry.Value)
+		b.notes = append(b.notes, note)
+		for i := range sources {
+			sources[i].doubt = cmp.Or(sources[i].doubt, note)
+		}
+	case err != nil:
+		b.problems = append(b.problems, at.Problemf("resource %q cannot be read: %v: correct or remove it", entry.Value, err))
+	case !info.IsDir():
+		b.used[Identity(path)] = true
+		return append(sources, source{path: path})
+	case kustomizationIn(path) == "":
+		b.problems = append(b.problems, at.Problemf("directory %q has no kustomization.yaml: add one, or list its files", entry.Value))
+	default:
+		b.used[Identity(kustomizationIn(path))] = true
+		return b.follow(kustomizationIn(path), sources, above)
+	}
+	return sources
+}
+
+// doubt returns the first part of a kustomization that may change links in a way that is not followed.
+func (b *build) doubt(path string, root *yaml.Node) (first *Problem) {
+	for _, field := range []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers"} {
+		for _, entry := range Items(root, field) {
+			text := cmp.Or(Text(entry, "patch"), entry.Value)
+			if name := cmp.Or(Text(entry, "path"), entry.Value); name != "" {
+				if file, problem := Open(beside(path, name)); problem == nil {
+					b.used[Identity(file.Path)], text = true, string(file.Text)
+				}
+			}
+			if first == nil && mayChangeLinks(field, entry, text) {
+				first = Position{path, entry.Line}.Problemf("this entry of %s may change links, and is not followed", field)
+			}
+		}
+	}
+	return first
+}
+
+func mayChangeLinks(field string, entry *yaml.Node, text string) bool {
+	switch {
+	case field == "transformers":
+		return true
+	case field == "replacements":
+		targets := Items(entry, "targets")
+		return len(targets) == 0 || slices.ContainsFunc(targets, func(target *yaml.Node) bool { return selectsLinks(Text(target, "select", "kind")) })
+	case Lookup(entry, "target").Key != nil:
+		return selectsLinks(Text(entry, "target", "kind"))
+	}
+	return strings.Contains(text, "ShortLink") || strings.Contains(text, "LinkDomain")
+}
+
+// selectsLinks takes a kind as a selector does: as a regular expression, or empty for all.
+func selectsLinks(kind string) bool {
+	pattern, err := regexp.Compile("^(?:" + cmp.Or(kind, ".*") + ")$")
+	return err != nil || pattern.MatchString("ShortLink") || pattern.MatchString("LinkDomain")
+}
+
+func beside(file, relative string) string {
+	if filepath.IsAbs(relative) {
+		return relative
+	}
+	return filepath.Join(filepath.Dir(file), filepath.FromSlash(relative))
+}
+
+// Identity returns one spelling for all the paths of a file.
+func Identity(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

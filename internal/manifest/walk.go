@@ -1,0 +1,189 @@
+package manifest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Limits on one run.
+const (
+	MaxFiles   = 200_000
+	MaxObjects = 1_000_000
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Outcome is what a Walk could not read.
+type Outcome struct {
+	// Problems are faults in the files.
+	Problems []*Problem
+	// Notes name what was left out.
+	Notes []*Problem
+}
+
+// Walk visits the objects of files and directory trees. A kustomization is
+// followed unless another includes it, so a base is seen as its overlays build it.
+func Walk(ctx context.Context, paths []string, stdin io.Reader, visit func(*File, Object)) (Outcome, error) {
+	var found listing
+	for _, path := range paths {
+		if err := found.add(path); err != nil {
+			return Outcome{}, err
+		}
+	}
+	b := &build{used: map[string]bool{}}
+	type reading struct{ identity, namespace, prefix, suffix string }
+	seen, objects := map[reading]bool{}, 0
+	for _, s := range found.sources(b) {
+		key := reading{Identity(s.path), s.namespace, s.prefix, s.suffix}
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		var file *File
+		var problem *Problem
+		if s.path == Stdin {
+			file, problem = Read("<stdin>", stdin)
+		} else {
+			file, problem = Open(s.path)
+		}
+		if problem == nil && (!s.guessed || mentionsLinks(file)) {
+			problem = file.Objects(func(o Object) {
+				if objects++; objects <= MaxObjects && ctx.Err() == nil {
+					visit(file, s.transform(o))
+				}
+			})
+		}
+		if problem != nil {
+			b.problems = append(b.problems, problem)
+		}
+		if objects > MaxObjects {
+			return Outcome{}, fmt.Errorf("%s brings the objects to more than %d: name a smaller part of the catalog", s.path, MaxObjects)
+		}
+		if ctx.Err() != nil {
+			return Outcome{}, ctx.Err()
+		}
+	}
+	return Outcome{Problems: b.problems, Notes: b.notes}, nil
+}
+
+// mentionsLinks keeps a repository's other YAML and JSON, which may be templates, from being parsed.
+func mentionsLinks(file *File) bool {
+	return slices.ContainsFunc([]string{"shortlink.dev", "ShortLink", "LinkDomain", "kind: Namespace"}, func(word string) bool {
+		return bytes.Contains(file.Text, []byte(word))
+	})
+}
+
+// listing is what the paths of a command line hold.
+type listing struct {
+	kustomizations []string
+	files          []source
+}
+
+func (l *listing) add(root string) error {
+	if root == Stdin {
+		l.files = append(l.files, source{path: Stdin})
+		return nil
+	}
+	info, err := os.Stat(root)
+	if err != nil {
+		return fmt.Errorf("%w: name a manifest or a directory of them", err)
+	}
+	if !info.IsDir() {
+		l.addFile(source{path: root})
+		return nil
+	}
+	// With the separator, a root that is a symbolic link is entered.
+	start := root + string(filepath.Separator)
+	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != start && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case len(l.files)+len(l.kustomizations) >= MaxFiles:
+			return fmt.Errorf("%s holds more than %d manifests: name a smaller part of it", root, MaxFiles)
+		case !entry.IsDir() && (entry.Name() == "Kustomization" || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))):
+			l.addFile(source{path: path, guessed: true})
+		}
+		return nil
+	})
+}
+
+func (l *listing) addFile(file source) {
+	if slices.Contains(kustomizationNames, filepath.Base(file.path)) {
+		l.kustomizations = append(l.kustomizations, file.path)
+	} else {
+		l.files = append(l.files, file)
+	}
+}
+
+func (l *listing) sources(b *build) []source {
+	// The first pass only learns which kustomizations are included by others.
+	first, governed := &build{used: b.used}, map[string]bool{}
+	for _, path := range l.kustomizations {
+		first.steps, governed[Identity(filepath.Dir(path))] = 0, true
+		first.follow(path, nil, nil)
+	}
+	var sources []source
+	for _, path := range l.kustomizations {
+		if !b.used[Identity(path)] {
+			sources = append(sources, b.follow(path, nil, nil)...)
+		}
+	}
+	if len(b.problems) == 0 {
+		b.problems = first.problems // those of a cycle, which has no top
+	}
+	neighbours := map[string]map[string][]source{}
+	for _, file := range l.files {
+		identity := Identity(file.path)
+		switch {
+		case file.path == Stdin:
+			sources = append(sources, file)
+		case b.used[identity]:
+		case !file.guessed:
+			sources = append(sources, asBuilt(file, neighbours)...)
+		case !governed[filepath.Dir(identity)]:
+			sources = append(sources, file)
+		default:
+			if content, problem := Open(file.path); problem == nil && mentionsLinks(content) {
+				b.notes = append(b.notes, Position{File: file.path}.Problemf("is not among the resources of the kustomization beside it, and is left out"))
+			}
+		}
+	}
+	return sources
+}
+
+// asBuilt returns a file that was named by itself as the nearest kustomization
+// above it builds it, if that lists it. built holds those that have been followed.
+func asBuilt(file source, built map[string]map[string][]source) []source {
+	identity := Identity(file.path)
+	directory := filepath.Dir(identity)
+	for kustomizationIn(directory) == "" {
+		if filepath.Dir(directory) == directory {
+			return []source{file}
+		}
+		directory = filepath.Dir(directory)
+	}
+	if built[directory] == nil {
+		built[directory] = map[string][]source{}
+		for _, s := range (&build{used: map[string]bool{}}).follow(kustomizationIn(directory), nil, nil) {
+			built[directory][Identity(s.path)] = append(built[directory][Identity(s.path)], s)
+		}
+	}
+	sources := built[directory][identity]
+	if len(sources) == 0 {
+		return []source{file}
+	}
+	for i := range sources {
+		sources[i].path = file.path
+	}
+	return sources
+}
