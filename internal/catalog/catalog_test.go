@@ -94,6 +94,8 @@ func TestAFileThatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                   "holds no links",
 		"code,target\n":                      "holds no links",
+		"// saved\n{\"Short\":\"a\"}":        "not valid JSON on line 1",
+		"url\nhttps://a.test\x00":            "NUL character on line 2",
 		"PK\x03\x04":                         "workbook",
 		"url\nhttps://a.test/caf\xe9\n":      "as line 2 shows",
 		"a,b\n1,2\n":                         "has no header",
@@ -147,6 +149,14 @@ func TestTimesAreReadInTheirOwnZoneOrTheGivenOne(t *testing.T) {
 	for _, text := range []string{"2030-01-01T22:00:00Z", "2030-01-01 23:00:00+01", "2030-01-01 22:00 UTC", "2030/01/02", "2030-01-01 17:00:00 -0500"} {
 		if got, err := parseTime(text, time.FixedZone("", 2*3600)); err != nil || timeCell(got) != "2030-01-01T22:00:00Z" {
 			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestANumberIsReadOnlyIfItHasOneMeaning(t *testing.T) {
+	for text, want := range map[string]int32{"3600": 3600, "3600,00": 3600, "3.6E+03": 3600, "3.000": 0, "3,600": 0, "1e-1": 0, "1e10": 0, "NaN": 0} {
+		if got, err := parseNumber(text); got != want || (err == nil) != (want != 0) {
+			t.Errorf("%s: got %d, %v, want %d", text, got, err, want)
 		}
 	}
 }

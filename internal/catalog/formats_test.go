@@ -77,7 +77,7 @@ var tools = []struct {
 }, {
 	name: "Kutt", format: Kutt,
 	file: `{"total": 2, "data": [{"address": "a", "target": "https://a.test", "password": true, "expire_in": "2030-01-01 10:00:00"},
-{"address": "b", "target": "https://b.test", "banned": true, "domain": null, "expire_in": null}]}`,
+{"address": " b ", "target": " https://b.test ", "banned": true, "domain": null, "expire_in": null}]}`,
 	want:  "target:https://a.test,code:a,expirationTime:2030-01-01T10:00:00Z,disabled:true\ntarget:https://b.test,code:b,disabled:true",
 	notes: []string{"1: .*password", "2: .*banned"},
 }, {

@@ -17,6 +17,7 @@ func golinkEntry(value json.RawMessage) (e Entry, err error) {
 	if err := json.Unmarshal(value, &link); err != nil {
 		return e, err
 	}
+	link.Short = trim(link.Short)
 	spec, long := &e.Link.Spec, trim(link.Long)
 	spec.Code, spec.Target = link.Short, pathAction.ReplaceAllString(long, "")
 	switch {

@@ -36,7 +36,7 @@ func (r *reading) assignDomains() error {
 	unmapped := map[string]int{} // the first line of each
 	for i := range r.Entries {
 		e := &r.Entries[i]
-		host := strings.ToLower(e.host)
+		host := strings.ToLower(trim(e.host))
 		if host == "default" { // as Shlink calls its own
 			host = ""
 		}

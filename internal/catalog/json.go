@@ -13,7 +13,8 @@ import (
 // maxWrapping is how deep in a document the links may lie.
 const maxWrapping = 4
 
-var jsonStart = regexp.MustCompile(`^(\[\s*)?(\{\s*["}]|\]$)`)
+// jsonStart looks past a comment or a Markdown fence, so that the error is about that line.
+var jsonStart = regexp.MustCompile(`^((//|#|\x60).*\s+)*(\[\s*)?(\{\s*["}]|\]$)`)
 
 // jsonWalk finds the links in a run of documents, such as pages joined end to end or JSON Lines.
 type jsonWalk struct {
@@ -73,7 +74,7 @@ func (w *jsonWalk) syntaxError(start int, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(w.text[start:]), new(json.RawMessage))); ok {
 		end = start + int(syntax.Offset) - 1
 	}
-	return fmt.Errorf("is not valid JSON on line %d (%w): export it again", 1+strings.Count(w.text[:max(end, 0)], "\n"), err)
+	return fmt.Errorf("is not valid JSON on line %d (%w): correct that line, or export it again", 1+strings.Count(w.text[:max(end, 0)], "\n"), err)
 }
 
 // visit reads the value at an offset. If it is an item, of a list or of the file, it has to hold a link.

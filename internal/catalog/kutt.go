@@ -21,7 +21,7 @@ func (r *reading) kuttEntry(line int, value json.RawMessage) (e Entry, err error
 	}
 	e.host = link.Domain
 	spec := &e.Link.Spec
-	*spec = v1.ShortLinkSpec{Code: link.Address, Target: link.Target, Description: link.Description}
+	*spec = v1.ShortLinkSpec{Code: trim(link.Address), Target: trim(link.Target), Description: trim(link.Description)}
 	if spec.ExpirationTime, err = optionalTime("expire_in", link.ExpireIn, time.UTC); err != nil {
 		return e, err
 	}

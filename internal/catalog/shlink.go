@@ -32,7 +32,7 @@ func (r *reading) shlinkEntry(line int, value json.RawMessage) (e Entry, err err
 	}
 	e.host = link.Domain
 	spec := &e.Link.Spec
-	*spec = v1.ShortLinkSpec{Code: codeOfPath(link.ShortCode), Target: link.LongURL, Description: link.Title, QueryPolicy: v1.QueryOverride}
+	*spec = v1.ShortLinkSpec{Code: codeOfPath(trim(link.ShortCode)), Target: trim(link.LongURL), Description: trim(link.Title), QueryPolicy: v1.QueryOverride}
 	if link.ForwardQuery != nil && !*link.ForwardQuery {
 		spec.QueryPolicy = v1.QueryDrop
 	}
@@ -50,7 +50,7 @@ func (r *reading) shlinkEntry(line int, value json.RawMessage) (e Entry, err err
 }
 
 func optionalTime(field, text string, zone *time.Location) (*metav1.Time, error) {
-	if text == "" {
+	if text = trim(text); text == "" {
 		return nil, nil
 	}
 	t, err := parseTime(text, zone)

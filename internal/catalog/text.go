@@ -41,8 +41,11 @@ func readText(file io.Reader) (string, error) {
 	text := lineEnds.Replace(strings.TrimLeft(string(data), "\ufeff"))
 	for number, line := range lines(text) {
 		// Which old code page it is cannot be told, and a wrong guess would change codes.
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		if !utf8.ValidString(line) {
 			return "", fmt.Errorf("is neither UTF-8 nor UTF-16, as line %d shows: save it as UTF-8", number)
+		}
+		if strings.ContainsRune(line, 0) {
+			return "", fmt.Errorf("has a NUL character on line %d: remove it, or save the file as UTF-8", number)
 		}
 	}
 	return strings.TrimSuffix(text, "\x1a"), nil // DOS ends a file so

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,12 +28,12 @@ func parseBool(text string) (bool, error) {
 	return false, errors.New("is neither true nor false: write one of the two")
 }
 
-// A spreadsheet may add ".0" or ".00". Three zeros could be thousands.
-var zeroFraction = regexp.MustCompile(`[.,]00?$`)
+// A spreadsheet may write 3600 as 3600.00 or 3.6E+03. Three digits after a point or a comma could be thousands.
+var plainNumber = regexp.MustCompile(`^[+-]?\d+([.,]00?|([.,]\d+)?[eE][+-]?\d+)?$`)
 
 func parseNumber(text string) (int32, error) {
-	n, err := strconv.ParseInt(zeroFraction.ReplaceAllString(text, ""), 10, 32)
-	if err != nil {
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil || !plainNumber.MatchString(text) || n != math.Trunc(n) || math.Abs(n) > math.MaxInt32 {
 		return 0, errors.New("is not a whole number: write only digits")
 	}
 	return int32(n), nil

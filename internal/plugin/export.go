@@ -1,0 +1,167 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/catalog"
+)
+
+var exportFormats = []string{"yaml", "json", "csv"}
+
+type exporting struct {
+	cluster cluster
+	output  string
+	scope   linkScope
+	domain  string
+	pin     bool
+	claims  bool
+	domains bool
+}
+
+func exportCommand(kube cluster) *cobra.Command {
+	e := exporting{cluster: kube}
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print links with their codes pinned, or back up claims and domains",
+		Long: "Print links as clean manifests or as CSV, with their generated codes written in, so that\n" +
+			"they keep their URLs in another cluster. For a backup, export the claims and the domains too.",
+		Example: `  # Move a namespace's links into Git
+  kubectl shortlink export -n docs >links.yaml
+
+  # All links, for a spreadsheet
+  kubectl shortlink export -A -o csv >links.csv
+
+  # A backup, in the order in which it is restored
+  kubectl shortlink export --claims >1-claims.yaml
+  kubectl shortlink export --domains >2-domains.yaml
+  kubectl shortlink export -A --pin=false >3-links.yaml`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("export takes no arguments: choose links with -n, -A, -l or --domain, and a file with >")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return e.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&e.output, "output", "o", "yaml", "yaml, json or, for links, csv.")
+	flags.StringVar(&e.domain, "domain", "", "Only what belongs to this LinkDomain.")
+	flags.BoolVar(&e.pin, "pin", true, "Write generated codes into the links. Without it, only the claims keep them.")
+	flags.BoolVar(&e.claims, "claims", false, "Print the claims instead: all of them, unless --namespace is given.")
+	flags.BoolVar(&e.domains, "domains", false, "Print the LinkDomains instead.")
+	e.scope.addFlags(cmd)
+	offerFlag(cmd, "output", cobra.FixedCompletions(exportFormats, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// run prints nothing until it has everything, so that a failure cannot pass for a short backup.
+func (e *exporting) run(ctx context.Context, out, progress io.Writer) error {
+	selector, err := labels.Parse(e.scope.selector)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--selector: %w: write one such as team=docs", err)
+	case !slices.Contains(exportFormats, e.output):
+		return fmt.Errorf("--output cannot be %q: write yaml, json or csv", e.output)
+	case e.claims && e.domains:
+		return errors.New("--claims and --domains are restored one after the other: export each to its own file")
+	case e.output == "csv" && (e.claims || e.domains):
+		return errors.New("only links can be written as CSV: use -o yaml")
+	}
+	kube, namespace, err := e.cluster.connect(progress)
+	if err != nil {
+		return err
+	}
+	switch {
+	case e.claims:
+		return e.printClaims(ctx, kube, selector, out, progress)
+	case e.domains:
+		return e.printDomains(ctx, kube, selector, out, progress)
+	}
+	return e.printLinks(ctx, kube, namespace, out, progress)
+}
+
+func (e *exporting) printLinks(ctx context.Context, kube client.Client, namespace string, out, progress io.Writer) error {
+	found, err := e.scope.links(ctx, kube, namespace)
+	if err != nil {
+		return err
+	}
+	var links []*v1.ShortLink
+	var faults []error
+	for n := range found {
+		if e.domain == "" || found[n].Spec.Domain == e.domain {
+			link, err := e.clean(&found[n], progress)
+			links, faults = append(links, link), append(faults, err)
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return err
+	}
+	if len(links) == 0 && !e.scope.allNamespaces {
+		fmt.Fprintf(progress, "No links found in namespace %s: choose another with -n, or all with -A.\n", namespace)
+	} else {
+		fmt.Fprintf(progress, "Links: %d.\n", len(links))
+	}
+	if e.output == "csv" {
+		return catalog.WriteCSV(out, links)
+	}
+	return printManifests(out, e.output, links)
+}
+
+func (e *exporting) clean(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink, error) {
+	if !e.pin {
+		return catalog.CleanLink(link), nil
+	}
+	if cause, _ := pendingCause(link); cause != "" {
+		fmt.Fprintf(progress, "Warning: link %s is not ready, and may get other codes in another cluster: %s\n", client.ObjectKeyFromObject(link), cause)
+	}
+	return catalog.Pinned(link)
+}
+
+func (e *exporting) printClaims(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+	var claims []*v1.CodeClaim
+	namespace := *e.cluster.flags.Namespace
+	for options := (&client.ListOptions{LabelSelector: selector, Limit: itemsPerList}); ; {
+		var page v1.CodeClaimList
+		if err := kube.List(ctx, &page, options); err != nil {
+			return fmt.Errorf("list the claims, which takes an administrator: %w", explain(err))
+		}
+		for n := range page.Items {
+			spec := &page.Items[n].Spec
+			if (e.domain == "" || spec.Domain == e.domain) && (e.scope.allNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
+				claims = append(claims, catalog.CleanClaim(&page.Items[n]))
+			}
+		}
+		if options.Continue = page.Continue; page.Continue == "" {
+			break
+		}
+	}
+	fmt.Fprintf(progress, "Claims: %d.\n", len(claims))
+	return printManifests(out, e.output, claims)
+}
+
+func (e *exporting) printDomains(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+	var list v1.LinkDomainList
+	if err := kube.List(ctx, &list, &client.ListOptions{LabelSelector: selector}); err != nil {
+		return fmt.Errorf("list the LinkDomains: %w", explain(err))
+	}
+	var domains []*v1.LinkDomain
+	for n := range list.Items {
+		if e.domain == "" || list.Items[n].Name == e.domain {
+			domains = append(domains, catalog.CleanDomain(&list.Items[n]))
+		}
+	}
+	fmt.Fprintf(progress, "Domains: %d.\n", len(domains))
+	return printManifests(out, e.output, domains)
+}
