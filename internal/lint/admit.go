@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +49,7 @@ func (c *catalog) admit(o manifest.Object) {
 		c.addNamespace(o)
 		return
 	}
-	at := place{Position: o.Position, object: o.Kind + " " + o.Name}
+	at := place{Position: o.Position, object: strings.TrimSpace(o.Kind + " " + o.Name)}
 	if o.Kind == "ShortLink" {
 		o.Namespace = cmp.Or(o.Namespace, c.namespace)
 		at.object = o.Kind + " " + o.Namespace + "/" + o.Name
@@ -69,6 +70,10 @@ func (c *catalog) admit(o manifest.Object) {
 }
 
 func (c *catalog) decode(s *shape, o manifest.Object, at place) {
+	if o.Kind == "" {
+		s.refuse("kind", "is missing: write ShortLink, LinkDomain or CodeClaim, and start any comment above it with #")
+		return
+	}
 	s.require(manifest.Text(o.Node, "apiVersion") == c.apiVersion, "apiVersion", "must be "+c.apiVersion)
 	s.require(c.schemas[o.Kind] != nil, "kind", "must be ShortLink, LinkDomain or CodeClaim")
 	if s.faults != nil {

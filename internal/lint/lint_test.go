@@ -81,8 +81,10 @@ const head = "apiVersion: shortlink.dev/v1\nkind: ShortLink\nmetadata:\n  name: 
 
 func TestASlipIsNamedAtItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		head + "  code: 007\n":                                 "7: spec.code: must be a string, and YAML reads 007 as a number",
-		head + "  aliases:\n  - a\n  - no\n":                   "9: spec.aliases[1]: must be a string, and YAML reads no as a boolean",
+		head + "  code: 007\n":               "7: spec.code: must be a string, and YAML reads 007 as a number",
+		head + "  aliases:\n  - a\n  - no\n": "9: spec.aliases[1]: must be a string, and YAML reads no as a boolean",
+		`// links
+{"apiVersion":"shortlink.dev/v1"}`: "1: kind: is missing",
 		head + "  cod: a\n":                                    "7: spec.cod: is not a known field",
 		head + "  target: https://example.org/\n":              "6: spec.target: is written again on line 7",
 		head + "  startTime: 2030-01-01\n":                     "7: spec.startTime: must be a time such as",

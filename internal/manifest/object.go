@@ -37,7 +37,7 @@ func (f *File) Objects(visit func(Object)) *Problem {
 			nodes = Items(document, "items")
 		}
 		for _, node := range nodes {
-			if kind := Text(node, "kind"); concerns(Text(node, "apiVersion"), kind) {
+			if kind := Text(node, "kind"); concerns(Text(node, "apiVersion"), kind) || kind == "" && isGarbled(node) {
 				visit(Object{
 					Position: Position{f.Path, node.Line}, Index: index, Node: node, Kind: kind,
 					Name: Text(node, "metadata", "name"), Namespace: Text(node, "metadata", "namespace"),
@@ -57,8 +57,16 @@ func concerns(apiVersion, kind string) bool {
 	return strings.HasPrefix(apiVersion, v1.GroupVersion.Group) || apiVersion == "v1" && kind == "Namespace"
 }
 
+// isGarbled spots a manifest that a stray line above it, such as a // comment, has turned into a key or a string.
+func isGarbled(node *yaml.Node) bool {
+	if len(node.Content) > 0 {
+		node = node.Content[0]
+	}
+	return strings.Contains(node.Value, "apiVersion") && strings.Contains(node.Value, v1.GroupVersion.Group)
+}
+
 func (f *File) documents(visit func(*yaml.Node)) *Problem {
-	decoder := yaml.NewDecoder(bytes.NewReader(f.Text))
+	decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(f.Text)))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -71,7 +79,7 @@ func (f *File) documents(visit func(*yaml.Node)) *Problem {
 				cause = match[2]
 			}
 			return Position{f.Path, max(line, 1)}.Problemf(
-				"is not valid YAML: %s: check the indentation (spaces only) and quotes here and on the next line, or render a template first", cause)
+				"is not valid YAML: %s: check the indentation (plain spaces only: no tabs or no-break spaces) and quotes here and on the next line, or render a template first", cause)
 		}
 		for _, node := range document.Content {
 			visit(node)

@@ -85,6 +85,7 @@ func TestOnlyTheCodesAreAddedHoweverTheFileWasSaved(t *testing.T) {
 		"a list":        {"kind: List\nitems:\n- apiVersion: shortlink.dev/v1\n  kind: ShortLink\n  metadata: {name: p}\n  spec:\n«    code: \"007\"\n»    target: x:y\n", one},
 		"a merge":       {head + "spec:\n«  code: \"007\"\n»  <<: {target: \"x:y\"}\n", one},
 		"JSON":          {"{\n\t\"apiVersion\": \"shortlink.dev/v1\", \"kind\": \"ShortLink\", \"metadata\": {\"name\": \"p\"},\n\t\"spec\": {\n«\t\t\"code\": \"007\",\n»\t\t\"target\": \"x:y\"\n\t}\n}\n", one},
+		"escaped emoji": {`{"apiVersion":"shortlink.dev/v1","kind":"ShortLink","metadata":{"name":"p"},"x":"\ud83d\ude80\\ud83d","spec":{«"code": "007", »"target":"x:y"}}`, one},
 		"two codes":     {head + "spec:\n«  code: \"007\"\n  aliases: [\"no\"]\n»  target: x:y\n", two},
 		"block aliases": {head + "spec:\n  code: \"007\"\n  aliases:\n«    - \"no\"\n»    - b\n  target: x:y\n", two},
 		"flow aliases":  {head + "spec:\n  code: \"007\"\n  aliases: [«\"no\", »b]\n  target: x:y\n", two},

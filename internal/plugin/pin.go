@@ -1,0 +1,98 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/pin"
+)
+
+type pinning struct {
+	cluster cluster
+	check   bool
+	dryRun  string
+}
+
+func pinCommand(kube cluster) *cobra.Command {
+	p := pinning{cluster: kube}
+	cmd := &cobra.Command{
+		Use:   "pin PATH...",
+		Short: "Write the cluster's generated codes into manifests",
+		Long: "Write the codes that the cluster has generated into the manifests of their links, so that a cluster rebuilt\n" +
+			"from them serves the same URLs. Comments, order, layout and encoding are kept. Directories are searched,\n" +
+			"and kustomize's namespace, namePrefix and nameSuffix are followed. A file may hold 64 MiB.",
+		Example: `  # Pin a catalog, and see what changed
+  kubectl shortlink pin links/ && git diff
+
+  # Pin a base, under the names that an overlay gives its links
+  kubectl shortlink pin overlays/production
+
+  # In CI: change nothing, and fail if a code is only in the cluster
+  kubectl shortlink pin links/ --check`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("pin needs manifests to write to: name files or directories")
+			}
+			return nil
+		},
+		ValidArgsFunction: completeManifestPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return p.run(cmd.Context(), paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	cmd.Flags().BoolVar(&p.check, "check", false, "Change nothing, and fail if any link is not pinned.")
+	cmd.Flags().StringVar(&p.dryRun, "dry-run", "none", `"client" prints what would be pinned, and changes nothing.`)
+	cmd.Flags().Lookup("dry-run").NoOptDefVal = "client"
+	offerFlag(cmd, "dry-run", cobra.FixedCompletions([]string{"none", "client"}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (p *pinning) run(ctx context.Context, paths []string, out, progress io.Writer) error {
+	if p.dryRun != "none" && p.dryRun != "client" {
+		return fmt.Errorf("--dry-run cannot be %q: write none or client, since pin never writes to the cluster", p.dryRun)
+	}
+	kube, namespace, err := p.cluster.connect(progress)
+	if err != nil {
+		return err
+	}
+	dryRun := p.check || p.dryRun == "client"
+	result, err := pin.Run(ctx, pin.Options{
+		Paths: paths, Namespace: namespace, DryRun: dryRun,
+		List: func(ctx context.Context, namespace string) ([]v1.ShortLink, error) {
+			return linksIn(ctx, kube, namespace, labels.Everything())
+		},
+	})
+	if err != nil {
+		return err
+	}
+	verb := "pinned"
+	if dryRun {
+		verb = "would be pinned"
+	}
+	for _, change := range result.Changes {
+		fmt.Fprintf(out, "%s: link %s %s to %s\n", change.Position, change.Link, verb, strings.Join(change.Codes(), ", "))
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(progress, "Warning: %v\n", warning)
+	}
+	for _, problem := range result.Problems {
+		fmt.Fprintln(progress, problem)
+	}
+	switch {
+	case len(result.Problems) > 0:
+		return fmt.Errorf("not all is pinned (problems: %d): mend what is listed above, and run this again", len(result.Problems))
+	case result.Links == 0:
+		return fmt.Errorf("no ShortLink is in %s: check the path", strings.Join(paths, ", "))
+	case p.check && len(result.Changes) > 0:
+		return fmt.Errorf("%d of %d links have codes that only the cluster knows: run this without --check, and commit the result", len(result.Changes), result.Links)
+	}
+	fmt.Fprintf(progress, "%d of %d links %s; the rest needed nothing.\n", len(result.Changes), result.Links, verb)
+	return nil
+}
