@@ -31,7 +31,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(createCommand(kube), versionCommand())
 	root.AddCommand(expandCommand(kube), qrCommand(kube), statsCommand(kube), checkCommand(kube), releaseCommand(kube))
 	root.AddCommand(pinCommand(kube), lintCommand(kube))
-	kube.offerShared(root)
 	root.AddCommand(importCommand(kube), exportCommand(kube))
+	kube.offerShared(root)
 	return root
 }
