@@ -34,16 +34,17 @@ func (r *releasing) plan(ctx context.Context, kube client.Client, namespace stri
 	if err != nil {
 		return nil, forAdministrators(err)
 	}
+	// The deepest go first, since a code is kept for as long as one under it is.
+	// Sort now: uses points into the slice.
+	slices.SortFunc(claims, func(a, b v1.CodeClaim) int {
+		return cmp.Or(cmp.Compare(strings.Count(b.Spec.Code, "/"), strings.Count(a.Spec.Code, "/")),
+			cmp.Compare(a.Spec.Domain, b.Spec.Domain), cmp.Compare(a.Spec.Code, b.Spec.Code))
+	})
 	uses := newCodeUses(links, claims)
 	if !r.orphaned {
 		step, err := r.planOne(claims, links, uses)
 		return []releaseStep{step}, err
 	}
-	// The deepest go first, since a code is kept for as long as one under it is.
-	slices.SortFunc(claims, func(a, b v1.CodeClaim) int {
-		return cmp.Or(cmp.Compare(strings.Count(b.Spec.Code, "/"), strings.Count(a.Spec.Code, "/")),
-			cmp.Compare(a.Spec.Domain, b.Spec.Domain), cmp.Compare(a.Spec.Code, b.Spec.Code))
-	})
 	var plan []releaseStep
 	for i := range claims {
 		claim := &claims[i]

@@ -3,7 +3,6 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/catalog"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
@@ -105,7 +105,7 @@ func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Host, b.Host))
 	})
 	if s.format.chosen == "csv" {
-		return writeClicksCSV(out, s.table(rows))
+		return catalog.WriteReport(out, s.table(rows))
 	}
 	return printReport(out, s.format, rows, s.table(rows))
 }
@@ -173,15 +173,4 @@ func (s *clickReport) table(rows []clickRow) [][]string {
 		table = append(table, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target))
 	}
 	return table
-}
-
-func writeClicksCSV(out io.Writer, table [][]string) error {
-	for _, row := range table {
-		for i, cell := range row {
-			if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-				row[i] = "'" + cell
-			}
-		}
-	}
-	return csv.NewWriter(out).WriteAll(table)
 }
