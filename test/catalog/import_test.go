@@ -1,0 +1,124 @@
+package catalog_test
+
+import (
+	"context"
+	"encoding/csv"
+	"strconv"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/test/harness"
+)
+
+var _ = Describe("Importing", Ordered, ContinueOnFailure, func() {
+	var (
+		redirector *harness.Redirector
+		domain     *v1.LinkDomain
+		namespace  string
+	)
+	BeforeAll(func(ctx context.Context) {
+		cluster.StartControllers(ctx, 1)
+		redirector = cluster.StartRedirector(ctx)
+	})
+	BeforeEach(func(ctx context.Context) {
+		namespace = cluster.Namespace(ctx)
+		domain = cluster.Domain()
+		domain.Spec.AllowedSchemes = []string{"https"}
+		cluster.CreateDomain(ctx, domain)
+	})
+	apply := func(flags ...string) []string {
+		return append([]string{"import", "-", "--apply", "-n", namespace, "--domain", domain.Name}, flags...)
+	}
+	expectAnswer := func(path, status, location string) {
+		GinkgoHelper()
+		number, err := strconv.Atoi(status)
+		Expect(err).NotTo(HaveOccurred())
+		Eventually(redirector.Visiting(domain.Spec.URL+path)).Should(And(HaveField("Status", number), HaveField("Location", location)), path)
+	}
+
+	It("answers for go.k8s.io as its own test expects", func(ctx context.Context) {
+		file := string(harness.SharedData("go.k8s.io.csv"))
+		Expect(strings.Count(succeed(ctx, file, apply()...), " created\n")).To(Equal(22))
+
+		rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
+		Expect(err).NotTo(HaveOccurred())
+		for _, row := range rows[1:] {
+			expectAnswer("/"+row[0], "302", row[1])
+		}
+		expected := strings.Split(strings.TrimSpace(string(harness.SharedData("go.k8s.io-expected.tsv"))), "\n")[1:]
+		Expect(expected).To(HaveLen(16))
+		for _, line := range expected {
+			cells := strings.Split(line, "\t")
+			expectAnswer(cells[0], cells[1], cells[2])
+		}
+	})
+
+	It("answers for every rule of k8s.dev", func(ctx context.Context) {
+		const site = "https://www.kubernetes.dev"
+		file := string(harness.SharedData("k8s.dev_redirects"))
+		succeed(ctx, file, apply("--base-url", site)...)
+		var rules int
+		for line := range strings.Lines(file) {
+			if words := strings.Fields(line); strings.HasPrefix(line, "/") {
+				if words[1][0] == '/' {
+					words[1] = site + words[1]
+				}
+				expectAnswer(words[0], words[2], words[1])
+				rules++
+			}
+		}
+		Expect(rules).To(Equal(33))
+	})
+
+	It("keeps a wildcard working below a more exact rule", func(ctx context.Context) {
+		succeed(ctx, "/docs/old /new\n/docs /home\n/docs/* /manual/:splat\n", apply("--base-url", "https://example.com")...)
+		expectAnswer("/docs", "301", "https://example.com/home")
+		expectAnswer("/docs/a/b", "301", "https://example.com/manual/a/b")
+		expectAnswer("/docs/old", "301", "https://example.com/new")
+		expectAnswer("/docs/old/c", "301", "https://example.com/manual/old/c")
+	})
+
+	It("changes nothing the second time, and an edited row only with --overwrite", func(ctx context.Context) {
+		const file = "code,url,tags\n007,https://example.com/bond,spy\n,https://example.com/generated,\n"
+		succeed(ctx, file, apply()...)
+		before := cluster.Links(ctx, namespace)
+		Expect(before).To(HaveLen(2))
+		Expect(strings.Count(succeed(ctx, file, apply()...), " unchanged\n")).To(Equal(2))
+
+		edited := strings.Replace(file, "/bond", "/james", 1)
+		Expect(fail(ctx, edited, apply()...)).To(MatchRegexp(`line 2: error: link .* differs .* --overwrite`))
+		Expect(succeed(ctx, edited, apply("--overwrite", "--dry-run=server")...)).To(ContainSubstring("configured (server dry run)"))
+		Expect(cluster.Links(ctx, namespace)).To(Equal(before))
+
+		Expect(succeed(ctx, edited, apply("--overwrite")...)).To(ContainSubstring(" configured\n"))
+		expectAnswer("/007", "302", "https://example.com/james")
+	})
+
+	It("writes nothing if the domain, the schema or another link is against a row", func(ctx context.Context) {
+		cluster.CreateReady(ctx, harness.Link(domain, namespace, "mine", "https://example.com/mine", harness.WithCode("held")))
+		const file = "code\ttarget\trules\n" +
+			"good\thttps://example.com/good\n" +
+			"plain\thttp://example.com/\n" +
+			"held\thttps://example.com/\n" +
+			"ruled\thttps://example.com/\t" + `[{"when":{"platforms":["Amiga"]},"target":"https://example.com/a"}]` + "\n"
+		Expect(fail(ctx, file, apply()...)).To(MatchRegexp(`(?s)line 3: .*allowedSchemes.*line 4: .*held by link.*line 5: .*Amiga.*nothing was written`))
+		Expect(cluster.Links(ctx, namespace)).To(HaveLen(1))
+
+		succeed(ctx, file, apply("--skip-invalid")...)
+		Expect(cluster.Links(ctx, namespace)).To(ConsistOf(HaveField("Spec.Code", "held"), HaveField("Spec.Code", "good")))
+	})
+
+	It("names the row whose code another namespace has", func(ctx context.Context) {
+		cluster.CreateReady(ctx, harness.Link(domain, cluster.Namespace(ctx), "first", "https://example.com/first", harness.WithCode("docs")))
+		Expect(fail(ctx, "code,target\nfree,https://example.com/\ndocs,https://example.com/\n", apply()...)).
+			To(MatchRegexp(`(?s)line 3: .*CodeTaken.*1 of 2 are not ready`))
+
+		By("warning of that link in an export")
+		_, stderr, err := run(ctx, "", "export", "-n", namespace)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(stderr).To(MatchRegexp(`Warning: .*/docs-.*CodeTaken`))
+	})
+})
