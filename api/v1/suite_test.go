@@ -80,7 +80,9 @@ func (k kind) create(ctx context.Context, o object, dryRun bool) ([]byte, error)
 	if dryRun {
 		request.Param("dryRun", "All")
 	}
-	return send(ctx, request, o)
+	answer, err := send(ctx, request, o)
+	k.expectLintToAgree(ctx, o, err)
+	return answer, err
 }
 
 // tryPatch returns the stored object as a merge patch would leave it, and changes nothing.

@@ -70,7 +70,7 @@ type catalog struct {
 
 // Run judges the manifests at paths as one cluster's. A link that names no namespace is in the one given.
 func Run(ctx context.Context, paths []string, stdin io.Reader, namespace string) (Report, error) {
-	schemas, err := loadSchemas()
+	schemas, err := shippedSchemas()
 	if err != nil {
 		return Report{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -48,7 +49,9 @@ type rule struct {
 	holds func(string) bool
 }
 
-// loadSchemas returns the shipped schema of each kind.
+// shippedSchemas returns the schema of each kind.
+var shippedSchemas = sync.OnceValues(loadSchemas)
+
 func loadSchemas() (map[string]*schema, error) {
 	paths, err := fs.Glob(crd.Bases, "bases/*.yaml")
 	if err != nil {

@@ -8,24 +8,26 @@ import (
 )
 
 var (
-	jsonString    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	surrogatePair = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// notYAML also matches an escaped backslash, so that what follows one is not taken for an escape.
+	notYAML = regexp.MustCompile(`\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x{7f}-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
 )
 
-// joinSurrogates rewrites the one part of JSON that is not YAML: an emoji as two
-// escapes, which is how Python writes it. Every string keeps its place in the text.
-func joinSurrogates(text []byte) []byte {
-	if !bytes.Contains(text, []byte(`\ud`)) && !bytes.Contains(text, []byte(`\uD`)) || !json.Valid(text) {
+// jsonAsYAML rewrites the parts of JSON that YAML reads otherwise: an emoji as two
+// escapes, which is how Python writes it, and raw control characters. A string
+// that gets shorter is padded, so that what follows keeps its column.
+func jsonAsYAML(text []byte) []byte {
+	if !json.Valid(text) {
 		return text
 	}
 	return jsonString.ReplaceAllFunc(text, func(quoted []byte) []byte {
-		joined := surrogatePair.ReplaceAllFunc(quoted, func(escapes []byte) []byte {
+		rewritten := notYAML.ReplaceAllFunc(quoted, func(written []byte) []byte {
 			var character string
-			if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escapes), &character) != nil || character == `\` {
-				return escapes
+			if json.Unmarshal(fmt.Appendf(nil, `"%s"`, written), &character) != nil || character == `\` {
+				return written
 			}
 			return fmt.Appendf(nil, `\U%08x`, []rune(character)[0])
 		})
-		return append(joined, bytes.Repeat([]byte(" "), len(quoted)-len(joined))...)
+		return append(rewritten, bytes.Repeat([]byte(" "), max(0, len(quoted)-len(rewritten)))...)
 	})
 }

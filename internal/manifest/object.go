@@ -66,7 +66,7 @@ func isGarbled(node *yaml.Node) bool {
 }
 
 func (f *File) documents(visit func(*yaml.Node)) *Problem {
-	decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(f.Text)))
+	decoder := yaml.NewDecoder(bytes.NewReader(jsonAsYAML(f.Text)))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {

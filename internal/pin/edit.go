@@ -162,8 +162,8 @@ func apply(text []byte, edits []edit) []byte {
 	var result []byte
 	done := 0
 	for _, e := range edits {
-		result = append(append(result, text[done:max(done, e.from)]...), e.text...)
-		done = max(done, e.to)
+		result = append(append(result, text[done:min(max(done, e.from), len(text))]...), e.text...)
+		done = min(max(done, e.to), len(text))
 	}
 	return append(result, text[done:]...)
 }
