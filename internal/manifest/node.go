@@ -70,14 +70,32 @@ func ownFields(mapping *yaml.Node) (fields []Field, merged []*yaml.Node) {
 func Lookup(node *yaml.Node, path ...string) Field {
 	found := Field{Value: node}
 	for _, key := range path {
-		fields := Fields(found.Value)
-		i := slices.IndexFunc(fields, func(field Field) bool { return field.Key.Value == key })
-		if i < 0 {
-			return Field{}
-		}
-		found = fields[i]
+		found = entry(found.Value, key)
 	}
 	return found
+}
+
+// entry allocates nothing unless the mapping merges others, since it runs some twenty times for each link.
+func entry(mapping *yaml.Node, key string) Field {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return Field{}
+	}
+	merges := false
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		name := Resolve(mapping.Content[i])
+		if name.Value == key {
+			return Field{name, Resolve(mapping.Content[i+1])}
+		}
+		merges = merges || name.Tag == "!!merge"
+	}
+	if merges {
+		for _, field := range Fields(mapping) {
+			if field.Key.Value == key {
+				return field
+			}
+		}
+	}
+	return Field{}
 }
 
 // Text returns the scalar at a path of keys, or "".
