@@ -35,7 +35,7 @@ type Problem struct {
 	Message string
 }
 
-func (p *Problem) Error() string { return p.Position.String() + ": " + p.Message }
+func (p *Problem) String() string { return p.Position.String() + ": " + p.Message }
 
 // Problemf returns a Problem with a formatted message.
 func (p Position) Problemf(format string, args ...any) *Problem {

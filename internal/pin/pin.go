@@ -137,7 +137,7 @@ func (r *run) plan(f *file, o manifest.Object) {
 	adds := len(add.Codes()) > 0
 	switch {
 	case o.Doubt != nil && (adds || err != nil):
-		err = fmt.Errorf("at %w: write its code by hand, from kubectl get shortlinks", o.Doubt)
+		err = fmt.Errorf("at %v: write its code by hand, from kubectl get shortlinks", o.Doubt)
 	case err != nil:
 	case shared && !slices.Equal(add.Codes(), l.Codes()):
 		err = fmt.Errorf("kustomize also builds %s from this manifest, with other codes: set each code by a patch in its overlay", l.Link)

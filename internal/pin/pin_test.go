@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -65,9 +66,7 @@ func before(text string) string { return cut(text, "«", "»", "‹", "›") }
 func after(text string) string  { return cut(text, "‹", "›", "«", "»") }
 
 func cut(text, from, to, open, end string) string {
-	for strings.Contains(text, from) {
-		text = text[:strings.Index(text, from)] + text[strings.Index(text, to)+len(to):]
-	}
+	text = regexp.MustCompile("(?s)"+from+".*?"+to).ReplaceAllString(text, "")
 	return strings.NewReplacer(open, "", end, "").Replace(text)
 }
 
