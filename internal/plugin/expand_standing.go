@@ -47,8 +47,8 @@ func (e expansion) because(state, format string, args ...any) expansion {
 // judge says what has become of one code.
 func (l *codeLookup) judge(ctx context.Context, c string, visit route.Request) (expansion, error) {
 	e := expansion{Domain: l.domain.Name, Code: c}
-	if err := code.Validate(code.Key(c, v1.MatchExact), v1.MatchExact); err != nil && code.Validate(c, v1.MatchExact) != nil {
-		return e.because("Unknown", "%v", err), nil
+	if fault := whyNoCode(c); fault != "" {
+		return e.because("Unknown", "%s", fault), nil
 	}
 	var claim *v1.CodeClaim
 	var err error
@@ -180,6 +180,14 @@ func (l *codeLookup) judgeLink(e expansion, link *v1.ShortLink, matching v1.Code
 		}
 	}
 	return e
+}
+
+// whyNoCode says why text is no spelling of any code, or nothing.
+func whyNoCode(text string) string {
+	if err := code.Validate(text, v1.MatchExact); err != nil && code.Validate(code.Key(text, v1.MatchExact), v1.MatchExact) != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func whyUnready(link *v1.ShortLink) string {
