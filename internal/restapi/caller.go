@@ -8,12 +8,10 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 const linkResource = "shortlinks"
@@ -25,24 +23,12 @@ func newGateway(cfg *rest.Config) (*gateway, error) {
 	// In a plain copy, the process's token file or certificate would win over a caller's key.
 	cfg = rest.AnonymousClientConfig(cfg)
 	cfg.WarningHandlerWithContext = rest.NoWarnings{}
-	links, err := newRESTClient(cfg, v1.GroupVersion, v1.AddToScheme)
+	links, err := watch.NewRESTClient(cfg, v1.GroupVersion, v1.AddToScheme)
 	if err != nil {
 		return nil, err
 	}
-	reviews, err := newRESTClient(cfg, authorizationv1.SchemeGroupVersion, authorizationv1.AddToScheme)
+	reviews, err := watch.NewRESTClient(cfg, authorizationv1.SchemeGroupVersion, authorizationv1.AddToScheme)
 	return &gateway{links: links, reviews: reviews}, err
-}
-
-func newRESTClient(cfg *rest.Config, version schema.GroupVersion, register func(*runtime.Scheme) error) (*rest.RESTClient, error) {
-	scheme := runtime.NewScheme()
-	if err := register(scheme); err != nil {
-		return nil, err
-	}
-	cfg = rest.CopyConfig(cfg)
-	cfg.QPS = -1 // or all callers share five requests a second
-	cfg.APIPath, cfg.GroupVersion = "/apis", &version
-	cfg.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	return rest.RESTClientFor(cfg)
 }
 
 // caller makes requests with one caller's key.

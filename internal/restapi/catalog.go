@@ -7,12 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
-	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -32,33 +27,17 @@ type catalog struct {
 }
 
 func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
-	client, err := newRESTClient(cfg, v1.GroupVersion, v1.AddToScheme)
+	sources, err := watch.NewSources(cfg, health)
 	if err != nil {
 		return nil, err
 	}
-	metadataClient, err := metadata.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	own := func(resource string, object runtime.Object, indexers cache.Indexers) cache.SharedIndexInformer {
-		source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
-		return cache.NewSharedIndexInformer(health.Observe(resource, source), object, 0, indexers)
-	}
-	namespaces := metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
 	c := &catalog{
-		client:        client,
-		links:         own(linkResource, &v1.ShortLink{}, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}),
-		claims:        own("codeclaims", &v1.CodeClaim{}, nil),
-		domainObjects: own("linkdomains", &v1.LinkDomain{}, nil),
-		namespaces: cache.NewSharedIndexInformer(health.Observe("namespaces", &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				return namespaces.List(ctx, options)
-			},
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-				return namespaces.Watch(ctx, options)
-			},
-		}), &metav1.PartialObjectMetadata{}, 0, nil),
-		domains: map[string]*route.Domain{},
+		client:        sources.Client,
+		links:         cache.NewSharedIndexInformer(sources.Links, &v1.ShortLink{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}),
+		claims:        cache.NewSharedIndexInformer(sources.Claims, &v1.CodeClaim{}, 0, nil),
+		domainObjects: cache.NewSharedIndexInformer(sources.Domains, &v1.LinkDomain{}, 0, nil),
+		namespaces:    cache.NewSharedIndexInformer(sources.Namespaces, &metav1.PartialObjectMetadata{}, 0, nil),
+		domains:       map[string]*route.Domain{},
 	}
 	registration, err := c.domainObjects.AddEventHandler(watch.Handler(c.changeDomain))
 	if err != nil {

@@ -5,13 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
-	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -28,35 +23,16 @@ type Follower struct {
 
 // NewFollower prepares the informers for x. It makes no request.
 func NewFollower(cfg *rest.Config, x *Index, health *watch.Health) (*Follower, error) {
-	cfg = rest.CopyConfig(cfg)
-	cfg.QPS = -1 // or a paged list crawls at five pages a second
-	kinds, err := newRESTClient(cfg)
+	sources, err := watch.NewSources(cfg, health)
 	if err != nil {
 		return nil, err
 	}
-	metadataClient, err := metadata.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	own := func(resource string) *cache.ListWatch {
-		return health.Observe(resource, cache.NewListWatchFromClient(kinds, resource, metav1.NamespaceAll, fields.Everything()))
-	}
-	namespaces := metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
-	namespaceSource := health.Observe("namespaces", &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return namespaces.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-			return namespaces.Watch(ctx, options)
-		},
-	})
-
 	f := &Follower{}
 	return f, errors.Join(
-		f.add(own("shortlinks"), &v1.ShortLink{}, watch.Handler(x.ChangeLink)),
-		f.add(own("codeclaims"), &v1.CodeClaim{}, watch.Handler(x.ChangeClaim)),
-		f.add(own("linkdomains"), &v1.LinkDomain{}, watch.Handler(x.ChangeDomain)),
-		f.add(namespaceSource, &metav1.PartialObjectMetadata{}, watch.Handler(x.ChangeNamespace)),
+		f.add(sources.Links, &v1.ShortLink{}, watch.Handler(x.ChangeLink)),
+		f.add(sources.Claims, &v1.CodeClaim{}, watch.Handler(x.ChangeClaim)),
+		f.add(sources.Domains, &v1.LinkDomain{}, watch.Handler(x.ChangeDomain)),
+		f.add(sources.Namespaces, &metav1.PartialObjectMetadata{}, watch.Handler(x.ChangeNamespace)),
 	)
 }
 
@@ -91,15 +67,4 @@ func (f *Follower) add(source cache.ListerWatcher, object runtime.Object, handle
 	// The informer's own HasSynced is true before its handler has seen everything.
 	f.informers, f.synced = append(f.informers, informer), append(f.synced, registration.HasSynced)
 	return nil
-}
-
-func newRESTClient(cfg *rest.Config) (*rest.RESTClient, error) {
-	scheme := runtime.NewScheme()
-	if err := v1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	cfg = rest.CopyConfig(cfg)
-	cfg.APIPath, cfg.GroupVersion = "/apis", &v1.GroupVersion
-	cfg.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	return rest.RESTClientFor(cfg)
 }
