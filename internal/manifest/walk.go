@@ -118,7 +118,7 @@ func (l *listing) add(root string) error {
 }
 
 func (l *listing) addFile(file source) {
-	if slices.Contains(kustomizationNames, filepath.Base(file.path)) {
+	if IsKustomization(file.path) {
 		l.kustomizations = append(l.kustomizations, file.path)
 	} else {
 		l.files = append(l.files, file)
@@ -150,11 +150,11 @@ func (l *listing) sources(b *build) []source {
 		case b.used[identity]:
 		case !file.guessed:
 			sources = append(sources, asBuilt(file, neighbours)...)
-		case !governed[filepath.Dir(identity)]:
+		case !Within(governed, identity):
 			sources = append(sources, file)
 		default:
 			if content, problem := Open(file.path); problem == nil && mentionsLinks(content) {
-				b.notes = append(b.notes, Position{File: file.path}.Problemf("is not among the resources of the kustomization beside it, and is left out"))
+				b.notes = append(b.notes, Position{File: file.path}.Problemf("is not among the resources of the kustomization beside or above it, and is left out: list it there, or name the file by itself"))
 			}
 		}
 	}

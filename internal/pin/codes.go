@@ -41,22 +41,19 @@ func writtenSpec(o manifest.Object) v1.ShortLinkSpec {
 	return spec
 }
 
-// missing returns the codes that only the cluster knows of. live is nil if the link is not there.
-func missing(written *v1.ShortLinkSpec, live *v1.ShortLink) (Addition, error) {
-	var unusable error
+// absent says why the cluster's link tells nothing of a manifest's codes. live is nil if the link is not there.
+func absent(written *v1.ShortLinkSpec, live *v1.ShortLink) error {
 	switch {
 	case live == nil:
-		unusable = errors.New("it is not in the cluster: apply it first, set spec.code, or name the overlay or the --namespace that it is applied with")
+		return errors.New("it is not in the cluster: apply it first, or name the overlay or the --namespace that it is applied with")
 	case live.Spec.Domain != written.Domain:
-		unusable = fmt.Errorf("the cluster has it in domain %q, not %q: apply it first", live.Spec.Domain, written.Domain)
+		return fmt.Errorf("the cluster has it in domain %q, not %q: apply it first", live.Spec.Domain, written.Domain)
 	}
-	if unusable != nil {
-		if written.Code != "" {
-			return Addition{}, nil
-		}
-		return Addition{}, unusable
-	}
+	return nil
+}
 
+// missing returns the codes that only the cluster knows of.
+func missing(written *v1.ShortLinkSpec, live *v1.ShortLink) (Addition, error) {
 	// Until the status follows the spec, a code that was declared and dropped would pass for a generated one.
 	current := live.Status.ObservedGeneration == live.Generation
 	if !current || live.Status.Code == "" || live.Spec.Code != "" && live.Spec.Code != live.Status.Code {

@@ -35,10 +35,12 @@ type Change struct {
 
 // Result is what a Run did, and could not do.
 type Result struct {
-	Links    int
-	Changes  []Change
-	Problems []*manifest.Problem
-	Warnings []*manifest.Problem
+	Links int
+	// Unchecked counts the links that declare a code and are not in the cluster. Each has a warning.
+	Unchecked int
+	Changes   []Change
+	Problems  []*manifest.Problem
+	Warnings  []*manifest.Problem
 }
 
 // link is one document. Several overlays may make several of the cluster's links from it.
@@ -61,6 +63,7 @@ type file struct {
 
 type run struct {
 	Options
+	reach  map[string]bool
 	result Result
 	files  []*file
 	// byIdentity has every file, and byReading every reading of it.
@@ -75,6 +78,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, errors.New("pin changes files in place, and cannot read standard input: name a file or a directory")
 	}
 	r := &run{Options: options, byIdentity: map[string]*file{}, byReading: map[*manifest.File]*file{}, live: map[string]map[string]*v1.ShortLink{}}
+	r.reach = reachOf(options.Paths)
 	var listErr error
 	outcome, err := manifest.Walk(ctx, options.Paths, nil, func(f *manifest.File, o manifest.Object) {
 		if o.Kind != "ShortLink" || listErr != nil {
@@ -128,7 +132,15 @@ func (r *run) file(reading *manifest.File) *file {
 func (r *run) plan(f *file, o manifest.Object) {
 	r.result.Links++
 	name, written, live := o.Namespace+"/"+o.Name, writtenSpec(o), r.live[o.Namespace][o.Name]
-	add, err := missing(&written, live)
+	var add Addition
+	err := absent(&written, live)
+	if err == nil {
+		add, err = missing(&written, live)
+	} else if written.Code != "" {
+		r.result.Unchecked++
+		r.result.Warnings = append(r.result.Warnings, o.Problemf("link %s was not checked for generated codes: %v", name, err))
+		err = nil
+	}
 	l, shared := f.links[o.Index]
 	if !shared {
 		l = &link{Change: Change{o.Position, name, add}, written: written}
@@ -141,6 +153,9 @@ func (r *run) plan(f *file, o manifest.Object) {
 	case err != nil:
 	case shared && !slices.Equal(add.Codes(), l.Codes()):
 		err = fmt.Errorf("kustomize also builds %s from this manifest, with other codes: set each code by a patch in its overlay", l.Link)
+	case adds && !manifest.Within(r.reach, f.identity):
+		err = fmt.Errorf("its file is outside the given paths, and other overlays may share it: "+
+			"name the file and every overlay that builds it, or set %q by a patch in this overlay", add.Codes())
 	case adds && !shared:
 		l.edits, err = f.layout.edits(o.Node, add)
 	}

@@ -40,7 +40,12 @@ func write(t *testing.T, files map[string]string) string {
 
 func pin(t *testing.T, path string, links ...v1.ShortLink) Result {
 	t.Helper()
-	result, err := Run(t.Context(), Options{Paths: []string{path}, Namespace: "a", List: func(_ context.Context, namespace string) (found []v1.ShortLink, _ error) {
+	return pinAll(t, []string{path}, links...)
+}
+
+func pinAll(t *testing.T, paths []string, links ...v1.ShortLink) Result {
+	t.Helper()
+	result, err := Run(t.Context(), Options{Paths: paths, Namespace: "a", List: func(_ context.Context, namespace string) (found []v1.ShortLink, _ error) {
 		for _, link := range links {
 			if link.Namespace == namespace {
 				found = append(found, link)
@@ -85,6 +90,7 @@ func TestOnlyTheCodesAreAddedHoweverTheFileWasSaved(t *testing.T) {
 		"a merge":       {head + "spec:\n«  code: \"007\"\n»  <<: {target: \"x:y\"}\n", one},
 		"JSON":          {"{\n\t\"apiVersion\": \"shortlink.dev/v1\", \"kind\": \"ShortLink\", \"metadata\": {\"name\": \"p\"},\n\t\"spec\": {\n«\t\t\"code\": \"007\",\n»\t\t\"target\": \"x:y\"\n\t}\n}\n", one},
 		"escaped emoji": {`{"apiVersion":"shortlink.dev/v1","kind":"ShortLink","metadata":{"name":"p"},"x":"\ud83d\ude80\\ud83d","spec":{«"code": "007", »"target":"x:y"}}`, one},
+		"escaped slash": {`{"apiVersion":"shortlink.dev\/v1","kind":"ShortLink","metadata":{"name":"p"},"x\/":"\\/\\\/","spec":{«"code": "007", »"target":"x:\/y"}}`, one},
 		"two codes":     {head + "spec:\n«  code: \"007\"\n  aliases: [\"no\"]\n»  target: x:y\n", two},
 		"block aliases": {head + "spec:\n  code: \"007\"\n  aliases:\n«    - \"no\"\n»    - b\n  target: x:y\n", two},
 		"flow aliases":  {head + "spec:\n  code: \"007\"\n  aliases: [«\"no\", »b]\n  target: x:y\n", two},
@@ -122,8 +128,46 @@ func TestABaseIsPinnedUnderTheNamesOfItsOverlay(t *testing.T) {
 			"part/kustomization.yaml":    "kind: Component\nnameSuffix: -c",
 			"overlay/kustomization.yaml": "namespace: o\nnamePrefix: o-\nresources: [../base]\ncomponents: [../part]\npatches: [{target: {kind: Deployment}, patch: '[]'}]",
 		})
-		pin(t, filepath.Join(root, path), live("a", "p", "wrong"), live("b", "b-p-b", "wrong"), live("o", "o-b-p-b-c", "007"))
+		pinAll(t, []string{filepath.Join(root, path), filepath.Join(root, "base")}, live("a", "p", "wrong"), live("b", "b-p-b", "wrong"), live("o", "o-b-p-b-c", "007"))
 		expectFile(t, filepath.Join(root, "base/l.yaml"), after(unpinned))
+	}
+}
+
+func TestOnlyFilesWithinThePathsAreChanged(t *testing.T) {
+	for _, path := range []string{"prod", "prod/kustomization.yaml"} {
+		own := strings.Replace(unpinned, "name: p", "name: q", 1)
+		root := write(t, map[string]string{
+			"prod-base/l.yaml":             before(unpinned),
+			"prod-base/kustomization.yaml": "resources: [l.yaml]",
+			"prod/own/l.yaml":              before(own),
+			"prod/kustomization.yaml":      "resources: [../prod-base, own/l.yaml]",
+		})
+		result := pin(t, filepath.Join(root, path), live("a", "p", "008"), live("a", "q", "007"))
+		if len(result.Problems) != 1 || !strings.Contains(fmt.Sprint(result.Problems), "outside the given paths") {
+			t.Errorf("%s gives %v, want the base refused", path, result.Problems)
+		}
+		expectFile(t, filepath.Join(root, "prod-base/l.yaml"), before(unpinned))
+		expectFile(t, filepath.Join(root, "prod/own/l.yaml"), after(own))
+	}
+}
+
+func TestALinkWithACodeThatIsNotFoundGetsAWarning(t *testing.T) {
+	moved := live("a", "p", "007", "generated")
+	moved.Spec.Domain = "other"
+	for want, link := range map[string]v1.ShortLink{"is not in the cluster": live("b", "p", "007", "generated"), `in domain "other"`: moved} {
+		result := pin(t, write(t, map[string]string{"l.yaml": after(unpinned)}), link)
+		if result.Unchecked != 1 || result.Problems != nil || !strings.Contains(fmt.Sprint(result.Warnings), want) {
+			t.Errorf("got %+v, want the warning %q", result, want)
+		}
+	}
+}
+
+func TestAnUnlistedFileUnderAKustomizationIsLeftOut(t *testing.T) {
+	for _, name := range []string{"k/l.yaml", "k/drafts/old/l.yaml"} {
+		root := write(t, map[string]string{name: before(unpinned), "k/kustomization.yaml": "namespace: b\nresources: []"})
+		if result := pin(t, root, live("a", "p", "007")); result.Links != 0 || !strings.Contains(fmt.Sprint(result.Warnings), "not among the resources") {
+			t.Errorf("%s gives %+v, want it left out with a note", name, result)
+		}
 	}
 }
 

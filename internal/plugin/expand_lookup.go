@@ -70,6 +70,9 @@ func (q *codeQuestion) answer(ctx context.Context, asked string, progress io.Wri
 		return expansion{}, fmt.Errorf("%q is the front page of domain %q: add a code", asked, l.domain.Name)
 	}
 	found, err := l.search(ctx, path, query)
+	if !found.claimed {
+		found.Why += schemeHint(asked)
+	}
 	if l.claimsHidden && err == nil {
 		fmt.Fprintf(progress, "You may not read claims, so this answer rests on the links %s.\n", l.searched())
 	}
@@ -89,7 +92,7 @@ func (l *codeLookup) chooseDomain(ctx context.Context, asked, name string) (path
 	if !strings.Contains(asked, "://") {
 		i := slices.IndexFunc(domains, func(d *route.Domain) bool { return d.Name == name })
 		if i < 0 {
-			return "", fmt.Errorf("found no domain %.253q: %s", name, wayOut)
+			return "", fmt.Errorf("found no domain %.253q: %s%s", name, wayOut, schemeHint(asked))
 		}
 		l.domain = domains[i]
 		return strings.TrimPrefix(asked, "/"), nil

@@ -27,12 +27,13 @@ func pinCommand(kube cluster) *cobra.Command {
 		Short: "Write the cluster's generated codes into manifests",
 		Long: "Write the codes that the cluster has generated into the manifests of their links, so that a cluster rebuilt\n" +
 			"from them serves the same URLs. Comments, order, layout and encoding are kept. Directories are searched,\n" +
-			"and kustomize's namespace, namePrefix and nameSuffix are followed. A file may hold 64 MiB.",
+			"and kustomize's namespace, namePrefix and nameSuffix are followed. No file outside the paths is changed.\n" +
+			"A file may hold 64 MiB.",
 		Example: `  # Pin a catalog, and see what changed
   kubectl shortlink pin links/ && git diff
 
-  # Pin a base, under the names that an overlay gives its links
-  kubectl shortlink pin overlays/production
+  # Pin a base, under the names that its overlays give its links. Name them all, since they share its codes
+  kubectl shortlink pin base/ overlays/
 
   # In CI: change nothing, and fail if a code is only in the cluster
   kubectl shortlink pin links/ --check`,
@@ -93,6 +94,10 @@ func (p *pinning) run(ctx context.Context, paths []string, out, progress io.Writ
 	case p.check && len(result.Changes) > 0:
 		return fmt.Errorf("%d of %d links have codes that only the cluster knows: run this without --check, and commit the result", len(result.Changes), result.Links)
 	}
-	fmt.Fprintf(progress, "%d of %d links %s; the rest needed nothing.\n", len(result.Changes), result.Links, verb)
+	rest := "the rest needed nothing"
+	if result.Unchecked > 0 {
+		rest = fmt.Sprintf("%d could not be checked: see the warnings above", result.Unchecked)
+	}
+	fmt.Fprintf(progress, "%d of %d links %s; %s.\n", len(result.Changes), result.Links, verb, rest)
 	return nil
 }

@@ -21,7 +21,10 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-const maxAgeDays = 36500
+const (
+	maxAgeDays  = 36500
+	giveTheCode = "give its code and --domain, which kubectl shortlink expand shows"
+)
 
 type releasing struct {
 	cluster                      cluster
@@ -76,6 +79,8 @@ func (r *releasing) readArguments(args []string) (err error) {
 		return fmt.Errorf("--domain %q is not the name of a LinkDomain: see kubectl get linkdomains", r.domain)
 	case r.orphaned && (len(args) > 0 || r.to != ""):
 		return errors.New("--orphaned takes no code and no --to: leave out one or the other")
+	case r.orphaned && r.olderThan == "":
+		return errors.New("--older-than is required with --orphaned: give an age such as 90d, or 0s for every claim")
 	case r.orphaned:
 		r.age, err = parseClaimAge(r.olderThan)
 		return err
@@ -83,6 +88,8 @@ func (r *releasing) readArguments(args []string) (err error) {
 		return fmt.Errorf("release takes one code, not %d: name one, or give --orphaned and --older-than", len(args))
 	case r.olderThan != "" || r.allNamespaces:
 		return errors.New("--older-than and --all-namespaces belong to --orphaned: leave them out for one code")
+	case strings.Contains(args[0], "://"):
+		return fmt.Errorf("%.140q is a URL: %s", args[0], giveTheCode)
 	}
 	r.code, r.domain = args[0], cmp.Or(r.domain, v1.DefaultDomain)
 	r.recipient.Namespace, r.recipient.Name, _ = strings.Cut(r.to, "/")

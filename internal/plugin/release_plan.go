@@ -61,11 +61,18 @@ func (r *releasing) planOne(claims []v1.CodeClaim, links []v1.ShortLink, uses *c
 	i := slices.IndexFunc(claims, func(claim v1.CodeClaim) bool {
 		return code.Same(claim.Spec.Code, r.code, claim.Spec.CodeMatching) && code.Binding(&claim)
 	})
+	if i < 0 && startsLikeHost(r.code) {
+		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q: if it is a short URL, %s", r.code, r.domain, giveTheCode)
+	}
 	if i < 0 {
 		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q, so it is free: check the spelling and --domain", r.code, r.domain)
 	}
 	claim := &claims[i]
 	step := releaseStep{claim: claim, waiting: uses.waiting(claim)}
+	// A code is unique in its domain, so the context's namespace says nothing about it.
+	if named, owner := *r.cluster.flags.Namespace, claim.Spec.Link.Namespace; named != "" && named != owner {
+		return step, fmt.Errorf("code %q belongs to namespace %q, not %q: check the code and --domain, or give --namespace %[2]s", r.code, owner, named)
+	}
 	if r.to != "" {
 		n := slices.IndexFunc(links, func(link v1.ShortLink) bool { return client.ObjectKeyFromObject(&link) == r.recipient })
 		if n < 0 {

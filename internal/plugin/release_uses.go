@@ -17,8 +17,15 @@ type codeUses struct {
 	// mentions holds the links that declare or retire a code, and below the claims under it.
 	mentions map[foldedCode][]*v1.ShortLink
 	below    map[foldedCode][]*v1.CodeClaim
+	// mentionsBelow holds the codes under a code that links declare or retire. A refused link has no claim on them.
+	mentionsBelow map[foldedCode][]codeMention
 	// going holds the names of the claims that are to be released.
 	going map[string]bool
+}
+
+type codeMention struct {
+	link *v1.ShortLink
+	code string
 }
 
 // foldedCode gathers every spelling of a code. Each claim's own matching tells them apart.
@@ -31,7 +38,7 @@ func foldCode(domain, c string) foldedCode {
 func newCodeUses(links []v1.ShortLink, claims []v1.CodeClaim) *codeUses {
 	u := &codeUses{
 		links: map[client.ObjectKey]*v1.ShortLink{}, mentions: map[foldedCode][]*v1.ShortLink{},
-		below: map[foldedCode][]*v1.CodeClaim{}, going: map[string]bool{},
+		below: map[foldedCode][]*v1.CodeClaim{}, mentionsBelow: map[foldedCode][]codeMention{}, going: map[string]bool{},
 	}
 	for i := range links {
 		link := &links[i]
@@ -39,6 +46,10 @@ func newCodeUses(links []v1.ShortLink, claims []v1.CodeClaim) *codeUses {
 		for _, c := range slices.Concat(link.Spec.DeclaredCodes(), link.Spec.RetiredCodes) {
 			key := foldCode(link.Spec.Domain, c)
 			u.mentions[key] = append(u.mentions[key], link)
+			for ancestor := range code.Ancestors(c) {
+				above := foldCode(link.Spec.Domain, ancestor)
+				u.mentionsBelow[above] = append(u.mentionsBelow[above], codeMention{link, c})
+			}
 		}
 	}
 	for i := range claims {
@@ -76,6 +87,12 @@ func (u *codeUses) keep(claim *v1.CodeClaim, recipient client.ObjectKey) error {
 	for _, nested := range u.below[key] {
 		if !u.going[nested.Name] && nested.Spec.Link.Namespace != recipient.Namespace && among(slices.Collect(code.Ancestors(nested.Spec.Code))) {
 			return fmt.Errorf("code %q is claimed under code %q: release that first", nested.Spec.Code, spec.Code)
+		}
+	}
+	for _, nested := range u.mentionsBelow[key] {
+		if namespace := nested.link.Namespace; namespace == holder.Namespace && namespace != recipient.Namespace && among(slices.Collect(code.Ancestors(nested.code))) {
+			return fmt.Errorf("link %s needs code %q, since it declares or retires %q: delete the link, or take that code out of it",
+				client.ObjectKeyFromObject(nested.link), spec.Code, nested.code)
 		}
 	}
 	return nil

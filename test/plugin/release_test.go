@@ -53,6 +53,15 @@ var _ = Describe("release", func() {
 		Eventually(redirector.Visiting(short("docs"))).Should(harness.RedirectTo(next.Spec.Target))
 	})
 
+	It("frees nothing for another namespace than the owner, or for a URL with no scheme", func(ctx context.Context) {
+		orphan(ctx, "docs", "docs")
+		Expect(release(ctx, "docs", "-n", "other", "-y")).To(failWith("belongs to namespace"))
+		Expect(release(ctx, "go.test/docs", "-y")).To(failWith("give its code"))
+		Expect(admin.run(ctx, "expand", "go.test/docs", "--domain", domain.Name)).To(HaveField("Out", ContainSubstring("start it with https://")))
+		Expect(claimed(ctx)).To(ConsistOf("docs"))
+		Expect(release(ctx, "docs", "-n", namespace, "-y")).To(succeedWith(HaveSuffix("released\n")))
+	})
+
 	It("keeps every code that a link depends on", func(ctx context.Context) {
 		generated := declare(ctx, "generated", "").Status.Code
 		declare(ctx, "nested", "team/a", harness.WithRetiredCodes("leaked"))

@@ -28,7 +28,7 @@ var _ = Describe("stats", func() {
 		GinkgoHelper()
 		address, err := local.FreeAddress()
 		Expect(err).NotTo(HaveOccurred())
-		api := cluster.Run(ctx, "shortlink-api", "api", append(flags, "--bind-address", address, "--drain-period", "0s")...)
+		api := cluster.Run(ctx, local.APIAccount, "api", append(flags, "--bind-address", address, "--drain-period", "0s")...)
 		Expect(api.WaitReady(ctx)).To(Succeed())
 		return "http://" + address
 	}
