@@ -21,7 +21,8 @@ func (u user) expand(ctx context.Context, asked string) (found expansion) {
 	GinkgoHelper()
 	ran := u.run(ctx, "expand", asked, "--domain", domain.Name, "-o", "json")
 	ran.decode(&found)
-	Expect(ran.Status == 0).To(Equal(found.Location+found.Page != ""), "%+v", ran)
+	succeeded, leadsSomewhere := ran.Status == 0, found.Location+found.Page != ""
+	Expect(succeeded).To(Equal(leadsSomewhere), "%+v", ran)
 	return found
 }
 
@@ -51,7 +52,8 @@ var _ = Describe("expand", func() {
 			By(path)
 			found := admin.expand(ctx, short(path))
 			Expect(found.State).To(Equal(want.state))
-			Expect(found.Why == "").To(Equal(want.state == "Redirecting"))
+			explained := found.Why != ""
+			Expect(explained).To(Equal(want.state != "Redirecting"))
 			if want.status == http.StatusOK {
 				Expect(found.Page).To(Equal("QR"))
 				found.Location = ""
