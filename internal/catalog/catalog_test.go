@@ -163,7 +163,7 @@ func TestANumberIsReadOnlyIfItHasOneMeaning(t *testing.T) {
 
 func TestRelativeTargetsAreJoinedAsText(t *testing.T) {
 	for url, want := range map[string]string{
-		"/a%2Fb?x={path}": "https://a.test/a%2Fb?x={path}", "page/1": "https://a.test/site/page/1", "./p": "https://a.test/site/p",
+		"/a%2Fb?x={path}": "https://a.test/a%2Fb?x={path}", "./page/1": "https://a.test/site/page/1", "page/1": "page/1", "./p": "https://a.test/site/p",
 		"//b.test/c": "https://b.test/c", "mailto:a@a.test": "mailto:a@a.test", "www.b.test/c": "www.b.test/c",
 	} {
 		if got, err := resolve("https://a.test/site/", url); err != nil || got != want {

@@ -19,6 +19,12 @@ var otherColumns = map[string]string{
 	"short": "code", "slug": "code", "keyword": "code", "shortcode": "code",
 	"shorturl": "shortURL", "shortlink": "shortURL",
 	"title": "description", "tags": "tags", "password": "password", "maxvisits": "maxVisits",
+	"maxclicks": "maxVisits", "visitlimit": "maxVisits", "clicklimit": "maxVisits", "expired": "expired",
+	"protected": "protected", "passwordprotected": "protected", "haspassword": "protected",
+	"active": "active", "isactive": "active", "enabled": "active", "isenabled": "active",
+	"expires": "expirationTime", "expiresat": "expirationTime", "expireson": "expirationTime", "expiry": "expirationTime",
+	"expirydate": "expirationTime", "expiration": "expirationTime", "expirationdate": "expirationTime", "validuntil": "expirationTime",
+	"validfrom": "startTime", "validsince": "startTime",
 }
 
 // toolColumns are the names that mean something only in one tool's files.

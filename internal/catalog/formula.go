@@ -13,11 +13,12 @@ var (
 	formulaStart = regexp.MustCompile(`^[=+@＝＋＠－'-]`)
 )
 
-// guardCell keeps a spreadsheet from running a cell, and import from trimming it.
-// unguardCell undoes it exactly.
+// guardCell keeps a spreadsheet from running a cell, and import from trimming it
+// or taking its lines for rows. unguardCell undoes it exactly.
 func guardCell(text string) string {
 	switch {
-	case text != trim(text), strings.ContainsAny(text, "\r\x00\x1a"), innerFormula.MatchString(text):
+	case text != trim(text), strings.ContainsAny(text, "\r\x00\x1a"), innerFormula.MatchString(text),
+		strings.Contains(text, "\n") && strings.ContainsAny(text, ",;\t|"):
 		return "'" + strings.ReplaceAll(strconv.Quote(text), ";", `\x3b`)
 	case formulaStart.MatchString(text):
 		return "'" + text

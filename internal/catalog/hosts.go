@@ -34,13 +34,20 @@ func codeOfPath(path string) string { return target.Unescape(strings.Trim(path, 
 // that would put one host's codes on another.
 func (r *reading) assignDomains() error {
 	unmapped := map[string]int{} // the first line of each
+	used := map[string]bool{}
 	for i := range r.Entries {
 		e := &r.Entries[i]
 		host := strings.ToLower(trim(e.host))
 		if host == "default" { // as Shlink calls its own
 			host = ""
 		}
-		if e.Link.Spec.Domain = cmp.Or(e.Link.Spec.Domain, r.options.DomainFor[host]); e.Link.Spec.Domain == "" {
+		if e.Link.Spec.Domain != "" { // a column of that name may hold hosts
+			named, _ := splitShortURL(e.Link.Spec.Domain)
+			host = strings.ToLower(cmp.Or(named, e.Link.Spec.Domain))
+		}
+		if name := r.options.DomainFor[host]; name != "" {
+			e.Link.Spec.Domain, used[host] = name, true
+		} else if e.Link.Spec.Domain == "" {
 			e.Link.Spec.Domain = cmp.Or(r.options.Domain, v1.DefaultDomain)
 			unmapped[host] = cmp.Or(unmapped[host], e.Line)
 		}
@@ -52,6 +59,11 @@ func (r *reading) assignDomains() error {
 		}
 		return fmt.Errorf("has links of %d hosts, such as %s: name a LinkDomain for each with --domain-for HOST=NAME",
 			len(hosts), strings.Join(hosts[:min(len(hosts), 10)], ", "))
+	}
+	for _, host := range slices.Sorted(maps.Keys(r.options.DomainFor)) {
+		if !used[host] {
+			r.note(0, "--domain-for %s=%s applies to no link: write the host as the domain column has it or, with no such column, as the short URLs do", host, r.options.DomainFor[host])
+		}
 	}
 	r.joinCodes()
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,6 +31,8 @@ const (
 
 // unknownDomain stands for a domain whose settings are not known, and refuses only what all would.
 var unknownDomain = &route.Domain{Spec: v1.LinkDomainSpec{CodeMatching: v1.MatchExact}}
+
+var schemeStart = regexp.MustCompile(`^\s*[a-zA-Z][a-zA-Z0-9+.-]*:`)
 
 // judge completes the entries, and turns those that a cluster would refuse into problems.
 func (r *reading) judge() {
@@ -78,6 +81,9 @@ func (r *reading) complete(link *v1.ShortLink) (err error) {
 		if *url, err = resolve(r.options.BaseURL, *url); err != nil {
 			return err
 		}
+		if r.options.BaseURL != "" && *url != "" && !schemeStart.MatchString(*url) {
+			return fmt.Errorf("the target %.100q needs a scheme, such as https://: if it is a page of --base-url, start it with /, ./ or ../", *url)
+		}
 	}
 	if namespace := r.options.Namespace; namespace != "" && link.Namespace != "" && link.Namespace != namespace {
 		return fmt.Errorf("the row is for namespace %.63q, not %q: leave out --namespace, or remove the column", link.Namespace, namespace)
@@ -90,11 +96,14 @@ func (r *reading) complete(link *v1.ShortLink) (err error) {
 	return nil
 }
 
+// plainlyRelative tells a path from "example.com/a", which lacks a scheme, and from "N/A".
+func plainlyRelative(url string) bool {
+	return strings.HasPrefix(url, "/") || strings.HasPrefix(url, "./") || strings.HasPrefix(url, "../")
+}
+
 // resolve joins as text, since a URL that is parsed and written again may change.
 func resolve(base, url string) (string, error) {
-	// "example.com/a" lacks a scheme, and is no page of the base.
-	first, _, _ := strings.Cut(url, "/")
-	if url == "" || strings.ContainsAny(first, ".: ") && first != "." && first != ".." || base == "" && first == url {
+	if !plainlyRelative(url) {
 		return url, nil
 	}
 	if base == "" {

@@ -47,7 +47,7 @@ func (r *reading) readList(text string) error {
 	}
 	r.Format = YOURLS
 	fields := []string{"target", "code", "description"}
-	return eachRow(text, 0, separator, func(line int, cells []string) {
+	return r.eachRow(text, 0, separator, func(line int, cells []string) {
 		if len(cells) > len(fields) {
 			r.add(line, fmt.Errorf("the row has %d cells, not url, keyword and title: put quotes around a cell that holds %q", len(cells), separator))
 			return

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,11 @@ func (r *reading) readRow(line int, fields, cells []string) {
 	}
 	setTags(&w.Link, splitAny(w.tags, "|,"))
 	entries, err := w.entries(r.Format)
+	for _, e := range entries {
+		if first := entries[0].Link.Spec.Code; w.code != "" && e.Link.Spec.Code != first {
+			r.note(line, "the code is %.60q, but the short URL has %.60q, so both lead to the target: correct one if that is a mistake", first, e.Link.Spec.Code)
+		}
+	}
 	r.add(line, err, entries...)
 }
 
@@ -70,8 +76,10 @@ func (r *reading) readCell(w *row, field, cell string) (err error) {
 		w.Link.Labels, err = parseJSON[map[string]string](cell)
 	case "annotations":
 		w.Link.Annotations, err = parseJSON[map[string]string](cell)
-	case "password", "maxVisits", "state":
-		w.guard = cmp.Or(w.guard, guardOf(field, cell))
+	case "password", "protected", "maxVisits", "state", "active", "expired":
+		var guard string
+		guard, err = guardOf(field, cell)
+		w.guard = cmp.Or(w.guard, guard)
 	default:
 		*w.text(field) = cell
 	}
@@ -88,46 +96,39 @@ func (w *row) text(field string) *string {
 	}[field]
 }
 
-func guardOf(field, cell string) string {
-	switch set, err := parseBool(cell); {
-	case field == "state" && strings.EqualFold(cell, "deleted"):
-		return "was deleted"
-	case field == "state", err == nil && !set:
-		return ""
-	case field == "password":
-		return "had a password"
-	}
-	return "had a visit limit"
-}
-
-// entries returns one entry for each of the row's short URLs, the chosen ones first.
+// entries returns one entry for each of the row's codes and short URLs, the chosen ones first.
 func (w *row) entries(format Format) ([]Entry, error) {
-	urls := splitAny(w.customURL+" "+w.shortURL, " \n,")
-	switch {
-	case startsWithURL(w.code):
-		urls = []string{w.code}
-	case w.code != "":
-		w.Link.Spec.Code = w.code
-		if format == Shlink || format == YOURLS || w.code[0] == '/' {
-			w.Link.Spec.Code = codeOfPath(w.code)
+	var entries []Entry
+	add := func(host, c string) {
+		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.host == host && e.Link.Spec.Code == c }) {
+			e := Entry{Link: *w.Link.DeepCopy(), host: host, sibling: len(entries) > 0}
+			e.Link.Spec.Code = c
+			entries = append(entries, e)
 		}
-		if w.shortURL != "" {
-			w.host, _ = splitShortURL(w.shortURL)
-		}
-		if w.Link.Spec.Code == "" {
-			return nil, errRoot
-		}
-		fallthrough
-	case len(urls) == 0:
-		return []Entry{w.Entry}, nil
 	}
-	entries := make([]Entry, len(urls))
-	for i, url := range urls {
-		e := Entry{Link: *w.Link.DeepCopy(), sibling: i > 0}
-		if e.host, e.Link.Spec.Code = splitShortURL(url); e.Link.Spec.Code == "" {
-			return nil, errRoot
-		}
-		entries[i] = e
+	urls := splitAny(w.customURL+" "+w.shortURL, " \n,")
+	if startsWithURL(w.code) {
+		urls = slices.Insert(urls, 0, w.code)
+	}
+	if len(urls) > 0 {
+		host, _ := splitShortURL(urls[0])
+		w.host = cmp.Or(host, w.host)
+	}
+	switch {
+	case w.code == "" && len(urls) == 0:
+		return []Entry{w.Entry}, nil
+	case w.code == "", startsWithURL(w.code):
+	case format == Shlink, format == YOURLS, w.code[0] == '/':
+		add(w.host, codeOfPath(w.code))
+	default:
+		add(w.host, w.code)
+	}
+	for _, url := range urls {
+		host, c := splitShortURL(url)
+		add(cmp.Or(host, w.host), c)
+	}
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Link.Spec.Code == "" }) {
+		return nil, errRoot
 	}
 	return entries, nil
 }

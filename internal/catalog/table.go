@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,11 +13,7 @@ import (
 // headerSearch is how many lines, not counting blank ones, may come before a header.
 const headerSearch = 50
 
-var (
-	errNoHeader = fmt.Errorf("has no header in its first %d lines: name the column of URLs target, url or destination, or give --format", headerSearch)
-	// What lies between a closing quote and a separator, or a separator and an opening quote.
-	quotePadding = regexp.MustCompile(`(") +([,;|\t]|$)|(^|[,;|\t]) +(")`)
-)
+var errNoHeader = fmt.Errorf("has no header in its first %d lines: name the column of URLs target, url or destination, or give --format", headerSearch)
 
 // header is the row that names a table's columns.
 type header struct {
@@ -36,7 +31,8 @@ func findHeader(text string) (best header, found bool) {
 			break
 		}
 		for _, separator := range ",;\t|" {
-			names, known, hasTarget := splitLine(line, separator), 0, false
+			names, _ := splitLine(line, separator)
+			known, hasTarget := 0, false
 			for _, name := range names {
 				if field := fieldOf(name, CSV); field != "" {
 					known++
@@ -52,17 +48,6 @@ func findHeader(text string) (best header, found bool) {
 	return best, found
 }
 
-// splitLine splits one line, and takes a stray quote for a character.
-func splitLine(line string, separator rune) []string {
-	reader := csv.NewReader(strings.NewReader(quotePadding.ReplaceAllString(line, "$1$2$3$4")))
-	reader.Comma, reader.LazyQuotes = separator, true
-	cells, err := reader.Read()
-	if err != nil {
-		return nil
-	}
-	return trimCells(cells)
-}
-
 // trimCells removes padding, and the empty cells at the end.
 func trimCells(cells []string) []string {
 	for i := range cells {
@@ -75,7 +60,7 @@ func trimCells(cells []string) []string {
 }
 
 // eachRow calls visit for the rows below a line that are not empty.
-func eachRow(text string, below int, separator rune, visit func(line int, cells []string)) error {
+func (r *reading) eachRow(text string, below int, separator rune, visit func(line int, cells []string)) error {
 	for range below {
 		_, text, _ = strings.Cut(text, "\n")
 	}
@@ -93,17 +78,23 @@ func eachRow(text string, below int, separator rune, visit func(line int, cells 
 			line, _ = reader.FieldPos(0)
 		case !malformed:
 			return err
-		case fault.StartLine == fault.Line && (errors.Is(err, csv.ErrBareQuote) || strings.Count(raw, `"`)%2 == 0):
-			// Leniency ends with the line, or one open quote would swallow the rows below.
-			line, cells = fault.Line, splitLine(raw, separator)
 		default:
-			return fmt.Errorf("has a quote on line %d that is not closed where its cell ends: close it, and double any quote inside", below+fault.StartLine)
+			// Leniency ends with the line, or one open quote would swallow the rows below.
+			var ok bool
+			if cells, ok = splitLine(raw, separator); !ok || fault.StartLine != fault.Line {
+				return fmt.Errorf("has a quote on line %d that is not closed where its cell ends: close it, and double any quote inside", below+fault.StartLine)
+			}
+			line = fault.Line
 		}
 		if cells = trimCells(cells); len(cells) == 0 {
 			continue
 		}
 		if rows++; rows > MaxRows {
 			return errTooManyRows
+		}
+		if err := r.checkLineBreaks(below+line, cells, separator); err != nil {
+			r.add(below+line, err)
+			continue
 		}
 		visit(below+line, cells)
 	}
@@ -118,7 +109,9 @@ func (r *reading) readTable(text string, head header) error {
 		if other := slices.Index(fields, field); field != "" && other >= 0 {
 			return fmt.Errorf("has two columns for %s on line %d, %q and %q: remove or rename one", field, head.line, head.names[other], name)
 		}
-		if fields[i] = field; field == "" && name != "" {
+		if fields[i] = field; field == "" && guardName.MatchString(fold(name)) {
+			r.note(head.line, "column %.40q is not read, so links that it closed come in enabled: if it closed any, name it password, active, disabled or expires", name)
+		} else if field == "" && name != "" {
 			unread = append(unread, fmt.Sprintf("%.40q", name))
 		}
 	}
@@ -137,7 +130,7 @@ func (r *reading) readTable(text string, head header) error {
 		r.note(head.line, "no column holds codes, so they will be generated: if one does, name it code")
 	}
 	unnamed := map[int]bool{}
-	return eachRow(text, head.line, head.separator, func(line int, cells []string) {
+	return r.eachRow(text, head.line, head.separator, func(line int, cells []string) {
 		switch {
 		case slices.Equal(cells, head.names): // exports joined end to end
 			return

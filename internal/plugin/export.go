@@ -108,6 +108,9 @@ func (e *exporting) printLinks(ctx context.Context, kube client.Client, namespac
 	if err := errors.Join(faults...); err != nil {
 		return err
 	}
+	if err := e.checkDomain(ctx, kube, len(links), progress); err != nil {
+		return err
+	}
 	if len(links) == 0 && !e.scope.allNamespaces {
 		fmt.Fprintf(progress, "No links found in namespace %s: choose another with -n, or all with -A.\n", namespace)
 	} else {
@@ -117,6 +120,22 @@ func (e *exporting) printLinks(ctx context.Context, kube client.Client, namespac
 		return catalog.WriteCSV(out, links)
 	}
 	return printManifests(out, e.output, links)
+}
+
+// checkDomain keeps a mistyped --domain from passing for an empty backup. Links and claims may outlive their domain.
+func (e *exporting) checkDomain(ctx context.Context, kube client.Client, matched int, progress io.Writer) error {
+	if e.domain == "" || matched > 0 {
+		return nil
+	}
+	switch domains, err := importDomains(ctx, kube); {
+	case err != nil:
+		return err
+	case domains == nil:
+		fmt.Fprintf(progress, "Warning: nothing belongs to --domain %q, and you may not list the LinkDomains: check its spelling.\n", e.domain)
+	case domains[e.domain] == nil:
+		return fmt.Errorf("the cluster has no LinkDomain %q, so nothing was exported: give --domain a name from kubectl get linkdomains", e.domain)
+	}
+	return nil
 }
 
 func (e *exporting) clean(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink, error) {
@@ -147,6 +166,9 @@ func (e *exporting) printClaims(ctx context.Context, kube client.Client, selecto
 			break
 		}
 	}
+	if err := e.checkDomain(ctx, kube, len(claims), progress); err != nil {
+		return err
+	}
 	fmt.Fprintf(progress, "Claims: %d.\n", len(claims))
 	return printManifests(out, e.output, claims)
 }
@@ -161,6 +183,9 @@ func (e *exporting) printDomains(ctx context.Context, kube client.Client, select
 		if e.domain == "" || list.Items[n].Name == e.domain {
 			domains = append(domains, catalog.CleanDomain(&list.Items[n]))
 		}
+	}
+	if err := e.checkDomain(ctx, kube, len(domains), progress); err != nil {
+		return err
 	}
 	fmt.Fprintf(progress, "Domains: %d.\n", len(domains))
 	return printManifests(out, e.output, domains)

@@ -64,14 +64,14 @@ func importCommand(kube cluster) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&i.options.Format), "format", "", "One of "+strings.Join(catalog.Formats(), ", ")+". Unset, it is recognised from the content.")
-	flags.StringVar(&i.options.BaseURL, "base-url", "", "The site that relative targets belong to.")
+	flags.StringVar(&i.options.BaseURL, "base-url", "", "The site of the targets that start with /, ./ or ../.")
 	flags.StringVar(&i.options.Domain, "domain", "", `The LinkDomain of rows that name none. Unset, the one called "default".`)
 	flags.StringToStringVar(&i.options.DomainFor, "domain-for", nil, "The LinkDomain for each host of the old short URLs, as HOST=NAME.")
 	flags.StringVar(&i.zone, "time-zone", "", "The zone of times that give none, such as UTC or Europe/Berlin.")
 	flags.BoolVar(&i.skipInvalid, "skip-invalid", false, "Report the rows that cannot carry over, and write the others.")
 	flags.StringVarP(&i.output, "output", "o", "", "The manifests' format: yaml, the default, or json.")
 	flags.BoolVar(&i.apply, "apply", false, "Create the links in the cluster, and wait until they are ready.")
-	flags.BoolVar(&i.overwrite, "overwrite", false, "With --apply, replace the spec of a link that exists and differs.")
+	flags.BoolVar(&i.overwrite, "overwrite", false, "With --apply, replace the spec of a link that exists and differs. It keeps its retired codes, and its aliases if the row has none.")
 	flags.StringVar(&i.dryRun, "dry-run", "none", `With --apply: "client" needs no cluster, and "server" has the API server check the links. Neither stores them.`)
 	flags.DurationVar(&i.timeout, "timeout", 5*time.Minute, "With --apply, how long to wait for the links once they are written. 0 does not wait.")
 	offerFlag(cmd, "format", cobra.FixedCompletions(catalog.Formats(), cobra.ShellCompDirectiveNoFileComp))
@@ -100,7 +100,7 @@ func (i *importing) run(ctx context.Context, in io.Reader, out, progress io.Writ
 	if err != nil {
 		return fmt.Errorf("%s %w", i.file, err)
 	}
-	if err := i.report(read, progress); err != nil {
+	if err := i.report(read, len(read.Entries), progress); err != nil {
 		return err
 	}
 	links := make([]*v1.ShortLink, len(read.Entries))
@@ -155,8 +155,9 @@ func (i *importing) readFlags() (err error) {
 	return nil
 }
 
-// report prints every remark, and fails if nothing may be written.
-func (i *importing) report(read *catalog.Catalog, progress io.Writer) error {
+// report prints every remark, and fails if nothing may be written. understood
+// is how many links the file held before a cluster had its say.
+func (i *importing) report(read *catalog.Catalog, understood int, progress io.Writer) error {
 	buffered := bufio.NewWriter(progress)
 	defer buffered.Flush()
 	list := func(severity string, remarks []catalog.Remark) {
@@ -172,8 +173,10 @@ func (i *importing) report(read *catalog.Catalog, progress io.Writer) error {
 	list("note", read.Notes)
 	list("error", read.Problems)
 	switch {
+	case len(read.Entries) == 0 && (understood > 0 || i.options.Format != ""):
+		return fmt.Errorf("no row of %s can carry over, so nothing was written: remove the causes above", i.file)
 	case len(read.Entries) == 0:
-		return fmt.Errorf("no row of %s can carry over, so nothing was written: correct them, or give --format", i.file)
+		return fmt.Errorf("no row of %s can carry over, so nothing was written: correct them or, if the file is not %s, give --format", i.file, read.Format)
 	case len(read.Problems) > 0 && !i.skipInvalid:
 		return fmt.Errorf("%d of the rows of %s cannot carry over, so nothing was written: correct them, or leave them out with --skip-invalid", len(read.Problems), i.file)
 	}

@@ -34,6 +34,8 @@ type importStep struct {
 	outcome string
 	// refusal is why the step cannot be taken.
 	refusal error
+	// notes say what becomes of the codes that the link has and the row lacks.
+	notes []string
 }
 
 // applyFile checks every row against the cluster before it writes the first.
@@ -62,9 +64,12 @@ func (i *importing) applyFile(ctx context.Context, in io.Reader, out, progress i
 			read.Problems = append(read.Problems, catalog.Remark{Line: step.Line, Message: step.refusal.Error()})
 		} else {
 			read.Entries = append(read.Entries, step.Entry)
+			for _, note := range step.notes {
+				read.Notes = append(read.Notes, catalog.Remark{Line: step.Line, Message: fmt.Sprintf("link %s %s", client.ObjectKeyFromObject(&step.Link), note)})
+			}
 		}
 	}
-	if err := i.report(read, progress); err != nil {
+	if err := i.report(read, len(steps), progress); err != nil {
 		return err
 	}
 	steps = slices.DeleteFunc(steps, func(step *importStep) bool { return step.refusal != nil })
@@ -137,6 +142,14 @@ func (i *importing) plan(ctx context.Context, kube client.Client, namespace stri
 		}
 	}
 	for _, step := range steps {
+		key := client.ObjectKeyFromObject(&step.Link)
+		for _, c := range step.Link.Spec.Aliases {
+			if replaced[key] && slices.Contains(existing[key].Spec.Aliases, c) { // it stays with its link
+				holders[i.claimName(&step.Link, c)] = key
+			}
+		}
+	}
+	for _, step := range steps {
 		for _, c := range step.Link.Spec.DeclaredCodes() {
 			if holder, held := holders[i.claimName(&step.Link, c)]; held && holder != client.ObjectKeyFromObject(&step.Link) {
 				step.refusal = fmt.Errorf("code %q is held by link %s: choose another code, or delete that link", c, holder)
@@ -147,21 +160,27 @@ func (i *importing) plan(ctx context.Context, kube client.Client, namespace stri
 }
 
 func (i *importing) claimName(link *v1.ShortLink, c string) string {
-	matching := v1.MatchExact
+	return code.ClaimName(link.Spec.Domain, c, i.matching(link))
+}
+
+func (i *importing) matching(link *v1.ShortLink) v1.CodeMatching {
 	if domain := i.options.Domains[link.Spec.Domain]; domain != nil {
-		matching = domain.Spec.CodeMatching
+		return domain.Spec.CodeMatching
 	}
-	return code.ClaimName(link.Spec.Domain, c, matching)
+	return v1.MatchExact
 }
 
 // compare turns a step into an update of the link that has its name, keeping that link's other labels and annotations.
 func (i *importing) compare(step *importStep, current *v1.ShortLink) {
 	updated := current.DeepCopy()
 	updated.Spec = step.Link.Spec
+	notes, err := keepCodes(&updated.Spec, &current.Spec, i.matching(updated))
 	updated.Labels = labels.Merge(current.Labels, step.Link.Labels)
 	updated.Annotations = labels.Merge(current.Annotations, step.Link.Annotations)
-	step.Link = *updated
+	step.Link, step.notes = *updated, notes
 	switch {
+	case err != nil:
+		step.refusal = fmt.Errorf("link %s %w", client.ObjectKeyFromObject(current), err)
 	case equality.Semantic.DeepEqual(catalog.CleanLink(updated), catalog.CleanLink(current)):
 		step.outcome = "unchanged"
 	case i.overwrite:
