@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -162,16 +161,6 @@ func (p *Process) Kill() {
 
 // LogTail returns the last lines of the process's log.
 func (p *Process) LogTail() string { return tail(p.LogPath) }
-
-// FreeAddress returns a loopback host:port on which nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", fmt.Errorf("find a free port on loopback: %w", err)
-	}
-	defer listener.Close()
-	return listener.Addr().String(), nil
-}
 
 func (cp *ControlPlane) createLog(name string) (*os.File, error) {
 	if err := os.MkdirAll(cp.logs, 0o700); err != nil {
