@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"context"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,15 @@ func cacheOptions(registry prometheus.Registerer) cache.Options {
 			return toolscache.NewSharedIndexInformer(observed, object, resync, indexers)
 		},
 	}
+}
+
+// startedCache is one that was filled before the manager starts. A manager that
+// is told to stop while it waits for its cache spins for ever instead.
+type startedCache struct{ cache.Cache }
+
+func (startedCache) Start(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
 }
 
 // strip drops what is never read. A link is only ever written through its

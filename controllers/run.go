@@ -19,6 +19,7 @@ import (
 	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -57,6 +58,7 @@ type Options struct {
 
 // Replica is one controller process.
 type Replica struct {
+	cache   cache.Cache
 	manager manager.Manager
 	elector *shard.Elector
 	ledger  *claims.Ledger
@@ -74,17 +76,22 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	// The workers bound the load, and the API server's own fairness does the rest.
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1
+	r := &Replica{}
 	mgr, err := manager.New(cfg, manager.Options{
-		Scheme:     scheme,
-		Logger:     log.FromContext(ctx),
-		Cache:      cacheOptions(options.Registry),
+		Scheme: scheme,
+		Logger: log.FromContext(ctx),
+		Cache:  cacheOptions(options.Registry),
+		NewCache: func(cfg *rest.Config, options cache.Options) (_ cache.Cache, err error) {
+			r.cache, err = cache.New(cfg, options)
+			return startedCache{r.cache}, err
+		},
 		Metrics:    metricsserver.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: 10 * time.Minute},
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{manager: mgr}
+	r.manager = mgr
 	if r.elector, err = newElector(cfg, options); err != nil {
 		return nil, err
 	}
@@ -99,6 +106,13 @@ func (r *Replica) Ready() bool { return r.ledger.HasSynced() }
 
 // Run works until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
+	// The cache outlasts the reconcilers, which read it to the end.
+	caching, stopCaching := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopCaching()
+	go func() { logIfFailed(caching, r.cache.Start(caching)) }()
+	if !r.cache.WaitForCacheSync(ctx) {
+		return nil
+	}
 	err := r.manager.Start(ctx)
 	// Only now have the reconcilers stopped, so that the shard is free in fact.
 	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
@@ -158,14 +172,6 @@ func (r *Replica) setUp(ctx context.Context, options Options) error {
 		domains.setUp(mgr),
 		links.setUp(ctx, mgr),
 		registerMetrics(ctx, options.Registry, mgr.GetCache(), shards),
-		mgr.Add(manager.RunnableFunc(r.elect)),
+		mgr.Add(r.elector),
 	)
-}
-
-// elect takes a shard only once the replica can work on it.
-func (r *Replica) elect(ctx context.Context) error {
-	if !r.manager.GetCache().WaitForCacheSync(ctx) {
-		return nil
-	}
-	return r.elector.Start(ctx)
 }

@@ -1,0 +1,196 @@
+package faults_test
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	toolswatch "k8s.io/client-go/tools/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+const (
+	// restored is the label of a claim that a restore made.
+	restored = "restored"
+	// forgedURL starts the URL of a status that no controller wrote.
+	forgedURL = "https://forged.test/"
+)
+
+// codeID is a code in a domain. All codes here are ASCII.
+type codeID struct{ domain, key string }
+
+func codeIn(domain, c string) codeID {
+	if domain == caseless {
+		c = strings.ToLower(c)
+	}
+	return codeID{domain, c}
+}
+
+func idOf(link *v1.ShortLink) v1.LinkReference {
+	return v1.LinkReference{Namespace: link.Namespace, Name: link.Name}
+}
+
+func nameOf(link v1.LinkReference) string { return link.Namespace + "/" + link.Name }
+
+// revision is an object from one moment on, and nil once it is deleted. All kinds are in one etcd,
+// so their resourceVersions are moments on one clock.
+type revision[T any] struct {
+	at     int
+	object *T
+}
+
+// timeline is every revision of an object, in order.
+type timeline[T any] []revision[T]
+
+func (t timeline[T]) at(moment int) revision[T] {
+	for _, r := range slices.Backward(t) {
+		if r.at <= moment {
+			return r
+		}
+	}
+	return revision[T]{}
+}
+
+func (t timeline[T]) now() *T {
+	if len(t) == 0 {
+		return nil
+	}
+	return t[len(t)-1].object
+}
+
+// history is every revision of every link and claim, from watches on which nothing goes wrong.
+type history struct {
+	stop func()
+
+	mu     sync.Mutex
+	links  map[v1.LinkReference]timeline[v1.ShortLink]
+	claims map[codeID]timeline[v1.CodeClaim]
+	// The rest lets users and visitors aim at what is going on.
+	claimed    []*v1.CodeClaim
+	listed     []codeID
+	first      map[v1.LinkReference]codeID
+	unanswered map[v1.LinkReference]bool
+}
+
+func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
+	ctx, cancel := context.WithCancel(ctx)
+	var watches sync.WaitGroup
+	h := &history{
+		stop:  func() { cancel(); watches.Wait() },
+		links: map[v1.LinkReference]timeline[v1.ShortLink]{}, claims: map[codeID]timeline[v1.CodeClaim]{},
+		first: map[v1.LinkReference]codeID{}, unanswered: map[v1.LinkReference]bool{},
+	}
+	for _, list := range []client.ObjectList{&v1.ShortLinkList{}, &v1.CodeClaimList{}} {
+		Expect(c.List(ctx, list)).To(Succeed())
+		watcher, err := toolswatch.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
+			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+				return c.Watch(ctx, list, &client.ListOptions{Raw: &options})
+			},
+		})
+		Expect(err).NotTo(HaveOccurred())
+		watches.Go(func() {
+			defer GinkgoRecover()
+			for event := range watcher.ResultChan() {
+				h.add(event, trace)
+			}
+			Expect(ctx.Err()).To(HaveOccurred(), "the history has a gap")
+		})
+	}
+	return h
+}
+
+func (h *history) add(event watch.Event, trace *trace) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch object := event.Object.(type) {
+	case *v1.ShortLink:
+		id, spec, status := idOf(object), &object.Spec, &object.Status
+		trace.note("@%s %s %s generation=%d domain=%s code=%s aliases=%v retired=%v status: of=%d code=%s aliases=%v url=%s %s",
+			object.ResourceVersion, event.Type, nameOf(id), object.Generation, spec.Domain, spec.Code, spec.Aliases, spec.RetiredCodes,
+			status.ObservedGeneration, status.Code, status.Aliases, status.URL, reasonOf(object))
+		h.links[id] = append(h.links[id], revisionOf(event, object))
+		if h.unanswered[id] = true; event.Type == watch.Deleted || status.ObservedGeneration == object.Generation {
+			delete(h.unanswered, id)
+		}
+		for _, c := range status.Codes() {
+			h.listed = append(h.listed, codeIn(spec.Domain, c))
+		}
+	case *v1.CodeClaim:
+		id := codeIn(object.Spec.Domain, object.Spec.Code)
+		trace.note("@%s %s claim on %s in %s for %s, %s", object.ResourceVersion, event.Type, id.key, id.domain, nameOf(object.Spec.Link), object.Spec.Origin)
+		if len(h.claims[id]) == 0 && object.Spec.Origin != v1.OriginReserved {
+			h.claimed = append(h.claimed, object)
+			if _, found := h.first[object.Spec.Link]; !found {
+				h.first[object.Spec.Link] = id
+			}
+		}
+		h.claims[id] = append(h.claims[id], revisionOf(event, object))
+	}
+}
+
+func revisionOf[T any, P interface {
+	*T
+	client.Object
+}](event watch.Event, object P) revision[T] {
+	at, err := strconv.Atoi(object.GetResourceVersion())
+	Expect(err).NotTo(HaveOccurred())
+	object.SetManagedFields(nil)
+	if event.Type == watch.Deleted {
+		return revision[T]{at: at}
+	}
+	return revision[T]{at, object}
+}
+
+// granted counts the codes that were claimed for a link, each once.
+func (h *history) granted() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.claimed)
+}
+
+// backlog counts the links whose status is behind their spec.
+func (h *history) backlog() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.unanswered)
+}
+
+// recentCodes returns the last codes granted in a domain to a namespace, or with "" to any.
+func (h *history) recentCodes(domain, namespace string) (codes []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, claim := range slices.Backward(h.claimed) {
+		if claim.Spec.Domain == domain && (namespace == "" || claim.Spec.Link.Namespace == namespace) {
+			if codes = append(codes, claim.Spec.Code); len(codes) == 6 {
+				break
+			}
+		}
+	}
+	return codes
+}
+
+func (h *history) recentlyListed(dice *rand.Rand) (codeID, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.listed) == 0 {
+		return codeID{}, false
+	}
+	return pick(dice, h.listed[max(0, len(h.listed)-30):]), true
+}
+
+func (h *history) firstCode(link v1.LinkReference) (codeID, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c, found := h.first[link]
+	return c, found
+}

@@ -1,0 +1,175 @@
+package faults_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+// user edits the links of one namespace. Users keep to their newest few links, and to the newest few
+// codes of anyone, so that they get in each other's way however much has been granted.
+type user struct {
+	*world
+	namespace string
+	dice      *rand.Rand
+	// names are those of the newest links, deleted or not.
+	names  []string
+	serial int
+}
+
+// edit changes a link, given as it is now. One that is deleted has only its name and a domain.
+type edit func(context.Context, *user, *v1.ShortLink) error
+
+var edits = map[string]edit{
+	"link created": func(ctx context.Context, u *user, _ *v1.ShortLink) error {
+		return u.create(ctx, u.newName(), u.newSpec())
+	},
+	"link deleted":  func(ctx context.Context, u *user, link *v1.ShortLink) error { return u.client.Delete(ctx, link) },
+	"link renamed":  rename,
+	"link remade":   remake,
+	"codes swapped": swap,
+	"status forged": forge,
+	"target edited": change(func(*user, *v1.ShortLink) {}),
+	"link moved":    change(func(u *user, link *v1.ShortLink) { link.Spec.Domain = pick(u.dice, domains) }),
+	"code declared": change(func(u *user, link *v1.ShortLink) { link.Spec.Code = u.contested(link.Spec.Domain) }),
+	"alias added": change(func(u *user, link *v1.ShortLink) {
+		link.Spec.Aliases = append(link.Spec.Aliases, u.contested(link.Spec.Domain))
+	}),
+	"codes dropped": change(func(_ *user, link *v1.ShortLink) {
+		link.Spec.Code, link.Spec.Aliases, link.Spec.RetiredCodes = "", nil, nil
+	}),
+	"code retired": change(func(u *user, link *v1.ShortLink) {
+		link.Spec.RetiredCodes = []string{pick(u.dice, append(link.Status.Codes(), u.contested(link.Spec.Domain)))}
+	}),
+}
+
+var editMix = slices.Concat(slices.Sorted(maps.Keys(edits)), slices.Repeat([]string{"link created"}, 6), []string{"alias added", "link deleted"})
+
+func (u *user) act(ctx context.Context) {
+	if u.history.backlog() > 100 {
+		return // the controllers are down, and edits would only pile up unseen
+	}
+	name := pick(u.dice, editMix)
+	link := u.anyLink(ctx)
+	err := edits[name](ctx, u, link)
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
+		return // deleted, written meanwhile, or given one alias twice
+	}
+	Expect(err).NotTo(HaveOccurred())
+	u.trace.count(name)
+}
+
+func (u *user) anyLink(ctx context.Context) *v1.ShortLink {
+	if len(u.names) == 0 {
+		u.newName()
+	}
+	link := &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: u.namespace, Name: pick(u.dice, u.names)}}
+	link.Spec.Domain = pick(u.dice, domains)
+	Expect(client.IgnoreNotFound(u.client.Get(ctx, client.ObjectKeyFromObject(link), link))).To(Succeed())
+	return link
+}
+
+// newName gives the same names in every namespace.
+func (u *user) newName() string {
+	u.serial++
+	name := fmt.Sprint("link-", u.serial)
+	u.names = append(u.names[max(0, len(u.names)-11):], name)
+	return name
+}
+
+func (u *user) newSpec() v1.ShortLinkSpec {
+	spec := v1.ShortLinkSpec{Domain: pick(u.dice, domains)}
+	if u.dice.IntN(3) == 0 {
+		spec.Code = u.contested(spec.Domain)
+	}
+	for i := range u.dice.IntN(7) {
+		spec.Aliases = append(spec.Aliases, fmt.Sprint(u.namespace, "-", u.serial, "-", i))
+	}
+	return spec
+}
+
+// contested returns a code that another link has, or may soon want.
+func (u *user) contested(domain string) string {
+	c := fmt.Sprint("c", u.serial/8+u.dice.IntN(2))
+	if recent := u.history.recentCodes(domain, ""); len(recent) > 0 && u.dice.IntN(4) == 0 {
+		c = pick(u.dice, recent)
+	} else if own := u.history.recentCodes(domain, u.namespace); len(own) > 0 && u.dice.IntN(3) > 0 {
+		c = pick(u.dice, own)
+	}
+	switch nested := strings.Contains(c, "/"); u.dice.IntN(12) {
+	case 0:
+		return strings.ToUpper(c[:1]) + c[1:]
+	case 1:
+		if !nested {
+			return c + "/x"
+		}
+	case 2:
+		if !nested {
+			return sharedPrefix + "/" + c
+		}
+	}
+	return c
+}
+
+// targetOf tells a visitor whose link they reached.
+func targetOf(link v1.LinkReference, version uint32) string {
+	return fmt.Sprintf("https://example.com/%s/%s/%d", link.Namespace, link.Name, version)
+}
+
+func (u *user) create(ctx context.Context, name string, spec v1.ShortLinkSpec) error {
+	spec.Target = targetOf(v1.LinkReference{Namespace: u.namespace, Name: name}, u.dice.Uint32())
+	return u.client.Create(ctx, &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: u.namespace, Name: name}, Spec: spec})
+}
+
+// change edits the spec, and always its target.
+func change(mutate func(*user, *v1.ShortLink)) edit {
+	return func(ctx context.Context, u *user, link *v1.ShortLink) error {
+		patch := client.MergeFrom(link.DeepCopy())
+		mutate(u, link)
+		link.Spec.Target = targetOf(idOf(link), u.dice.Uint32())
+		return u.client.Patch(ctx, link, patch)
+	}
+}
+
+// rename does as Git would: a new link that declares the old one's code comes, and then the old one goes.
+func rename(ctx context.Context, u *user, link *v1.ShortLink) error {
+	spec := link.Spec
+	spec.Code = link.Status.Code
+	if err := u.create(ctx, u.newName(), spec); err != nil {
+		return err
+	}
+	return u.client.Delete(ctx, link)
+}
+
+func remake(ctx context.Context, u *user, link *v1.ShortLink) error {
+	Expect(client.IgnoreNotFound(u.client.Delete(ctx, link))).To(Succeed())
+	return u.create(ctx, link.Name, link.Spec)
+}
+
+func swap(ctx context.Context, u *user, link *v1.ShortLink) error {
+	other := u.anyLink(ctx)
+	mine, theirs, domain := link.Status.Code, other.Status.Code, link.Spec.Domain
+	if err := change(func(*user, *v1.ShortLink) { link.Spec.Code = theirs })(ctx, u, link); err != nil {
+		return err
+	}
+	return change(func(*user, *v1.ShortLink) { other.Spec.Code, other.Spec.Domain = mine, domain })(ctx, u, other)
+}
+
+// forge lists others' codes in a status, a keepsake's among them.
+func forge(ctx context.Context, u *user, link *v1.ShortLink) error {
+	patch := client.MergeFrom(link.DeepCopy())
+	link.Status.Code = u.contested(link.Spec.Domain)
+	link.Status.Aliases = []string{keepsake(0).Spec.Code, u.contested(link.Spec.Domain)}
+	link.Status.URL = forgedURL + fmt.Sprint(u.dice.Uint64())
+	return u.client.Status().Patch(ctx, link, patch)
+}
