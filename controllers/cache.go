@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -14,15 +13,12 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-func cacheOptions(registry prometheus.Registerer) cache.Options {
-	health := watch.NewHealth(registry)
+func cacheOptions(sources *watch.Sources) cache.Options {
 	return cache.Options{
 		// Or one careless read of a Secret would start a cluster-wide watch.
 		ReaderFailOnMissingInformer: true,
-		DefaultTransform:            strip,
-		NewInformer: func(source toolscache.ListerWatcher, object runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-			observed := health.Observe(resourceOf(object), toolscache.ToListerWatcherWithContext(source))
-			return toolscache.NewSharedIndexInformer(observed, object, resync, indexers)
+		NewInformer: func(_ toolscache.ListerWatcher, object runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+			return strippingInformer{toolscache.NewSharedIndexInformer(sourceOf(object, sources), object, resync, indexers)}
 		},
 	}
 }
@@ -36,28 +32,53 @@ func (startedCache) Start(ctx context.Context) error {
 	return nil
 }
 
-// strip drops what is never read. A link is only ever written through its
-// status, so it can lose more than a claim, which is updated whole.
+// strippingInformer has a transform that needs its own store, in place of the one that the cache gives it.
+type strippingInformer struct{ toolscache.SharedIndexInformer }
+
+func (i strippingInformer) SetTransform(toolscache.TransformFunc) error {
+	return i.SharedIndexInformer.SetTransform(watch.Reusing(i.GetStore(), strip))
+}
+
+// strip drops what is never read, and shares what repeats. A link is only ever
+// written through its status, so it can lose more than a claim, which is updated whole.
 func strip(object any) (any, error) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
 	}
-	if link, ok := object.(*v1.ShortLink); ok {
-		link.Annotations, link.Labels, link.Spec.Description = nil, nil, ""
+	switch o := object.(type) {
+	case *v1.ShortLink:
+		o.Annotations, o.Labels, o.Spec.Description = nil, nil, ""
+		intern(&o.APIVersion, &o.Kind, &o.Namespace, &o.Spec.Domain)
+		intern(&o.Spec.QueryPolicy)
+		for i := range o.Status.Conditions {
+			c := &o.Status.Conditions[i]
+			intern(&c.Type, &c.Reason)
+			intern(&c.Status)
+		}
+	case *v1.CodeClaim:
+		intern(&o.APIVersion, &o.Kind, &o.Spec.Domain, &o.Spec.Link.Namespace)
+		intern(&o.Spec.CodeMatching)
+		intern(&o.Spec.Origin)
 	}
 	return object, nil
 }
 
-func resourceOf(object runtime.Object) string {
+func intern[T ~string](fields ...*T) {
+	for _, field := range fields {
+		*field = watch.Intern(*field)
+	}
+}
+
+func sourceOf(object runtime.Object, sources *watch.Sources) *toolscache.ListWatch {
 	switch object.(type) {
 	case *v1.ShortLink:
-		return "shortlinks"
+		return sources.Links
 	case *v1.LinkDomain:
-		return "linkdomains"
+		return sources.Domains
 	case *v1.CodeClaim:
-		return "codeclaims"
+		return sources.Claims
 	}
-	return "namespaces"
+	return sources.Namespaces
 }
 
 // namespaceMetadata is a Namespace as it is cached: only its labels matter.

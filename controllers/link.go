@@ -21,6 +21,7 @@ import (
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 // errNotYet means that something the link depends on is on its way, and will
@@ -35,6 +36,8 @@ type linkReconciler struct {
 	verdicts *verdicts
 	recorder events.EventRecorder
 	clock    clock.PassiveClock
+	// grouped finds links by the keys of groupsOf.
+	grouped watch.Index[v1.ShortLink]
 
 	// overwritten holds, by link, the resourceVersion that this replica's last
 	// write replaced. While the cache still shows it, another write would only conflict.
@@ -92,10 +95,7 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 	}
 
 	domain := verdict.domain
-	held, err := r.granter.Ledger.Held(ctx, link)
-	if err != nil {
-		return decision{}, err
-	}
+	held := r.granter.Ledger.Held(link)
 	admitted, refusal, err := r.admit(ctx, link, domain, held.Generated)
 	if err != nil {
 		return decision{}, err

@@ -30,6 +30,7 @@ import (
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/counter"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 // +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains,verbs=get;list;watch
@@ -76,11 +77,15 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	// The workers bound the load, and the API server's own fairness does the rest.
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1
+	sources, err := watch.NewSources(cfg, watch.NewHealth(options.Registry))
+	if err != nil {
+		return nil, err
+	}
 	r := &Replica{}
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme: scheme,
 		Logger: log.FromContext(ctx),
-		Cache:  cacheOptions(options.Registry),
+		Cache:  cacheOptions(sources),
 		NewCache: func(cfg *rest.Config, options cache.Options) (_ cache.Cache, err error) {
 			r.cache, err = cache.New(cfg, options)
 			return startedCache{r.cache}, err

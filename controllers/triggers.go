@@ -16,91 +16,82 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/controllers/claims"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-const (
-	linkWorkers = 16
+const linkWorkers = 16
 
-	// stalledLinks indexes the links that are Stalled, under its own name.
-	stalledLinks = "stalledLinks"
-)
+// groupsOf returns the groups that a link is queued with.
+func groupsOf(link *v1.ShortLink) []string {
+	groups := []string{inDomain(link.Spec.Domain), inNamespace(link.Namespace)}
+	if meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled) {
+		groups = append(groups, stalledIn(link.Spec.Domain, link.Namespace))
+	}
+	return groups
+}
+
+func inDomain(domain string) string             { return "domain " + domain }
+func inNamespace(namespace string) string       { return "namespace " + namespace }
+func stalledIn(domain, namespace string) string { return "stalled " + domain + " " + namespace }
 
 // setUp queues a link on every change that can alter its status. Whose work it
 // is gets decided in Reconcile, since shards can change while it waits.
-func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) error {
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1.ShortLink{}, stalledLinks, func(object client.Object) []string {
-		if link, ok := object.(*v1.ShortLink); ok && meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled) {
-			return []string{stalledLinks}
-		}
-		return nil
-	})
-	if err != nil {
+func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) (err error) {
+	if r.grouped, err = watch.NewIndex(ctx, mgr.GetCache(), "grouped", groupsOf); err != nil {
 		return err
+	}
+	ofNamespace := func(_ context.Context, namespace client.Object) []reconcile.Request {
+		return r.group(inNamespace(namespace.GetName()))
 	}
 	return builder.ControllerManagedBy(mgr).
 		For(&v1.ShortLink{}).
 		WithOptions(workers(linkWorkers)).
 		Watches(&v1.ShortLink{}, handler.EnqueueRequestsFromMapFunc(r.waitingForLink), builder.WithPredicates(specChanged)).
-		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(r.inNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		WatchesRawSource(source.Func(func(ctx context.Context, queue queue) error {
-			r.shards.OnChange(func() { addAll(queue, r.inDomain(ctx, "")) })
-			r.verdicts.onChange(func(domain string) { addAll(queue, r.inDomain(ctx, domain)) })
-			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.touchedBy(ctx, change)) })
+		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(ofNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		WatchesRawSource(source.Func(func(_ context.Context, queue queue) error {
+			r.shards.OnChange(func() { addAll(queue, requestsFor(r.grouped.All())) })
+			r.verdicts.onChange(func(domain string) { addAll(queue, r.group(inDomain(domain))) })
+			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.touchedBy(change)) })
 			return nil
 		})).
 		Complete(r)
 }
 
-func (r *linkReconciler) inNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
-	return r.inDomain(ctx, "", client.InNamespace(namespace.GetName()))
-}
-
-// inDomain returns the links of a domain, or with "" of all, that the options select.
-func (r *linkReconciler) inDomain(ctx context.Context, domain string, options ...client.ListOption) []reconcile.Request {
-	var list v1.ShortLinkList
-	logIfFailed(ctx, r.client.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...))
-	return requestsFor(list.Items, func(link *v1.ShortLink) bool { return domain == "" || link.Spec.Domain == domain })
+func (r *linkReconciler) group(key string) []reconcile.Request {
+	return requestsFor(r.grouped.Find(key))
 }
 
 // waitingForLink returns the links that may want a code that holder has.
-func (r *linkReconciler) waitingForLink(ctx context.Context, holder client.Object) []reconcile.Request {
-	held, err := r.granter.Ledger.Naming(ctx, claims.Reference(holder))
-	logIfFailed(ctx, err)
-	var requests []reconcile.Request
-	for i := range held {
-		requests = append(requests, r.mentioning(ctx, &held[i])...)
+func (r *linkReconciler) waitingForLink(_ context.Context, holder client.Object) (requests []reconcile.Request) {
+	for _, claim := range r.granter.Ledger.Naming(claims.Reference(holder)) {
+		requests = append(requests, r.mentioning(claim)...)
 	}
 	return requests
 }
 
 // touchedBy returns the links that a claim names or named, that mention its
 // code, or that its going may leave room for: a status shows only the first refusal.
-func (r *linkReconciler) touchedBy(ctx context.Context, change claims.Change) []reconcile.Request {
-	requests := r.mentioning(ctx, cmp.Or(change.After, change.Before))
+func (r *linkReconciler) touchedBy(change claims.Change) []reconcile.Request {
+	requests := r.mentioning(cmp.Or(change.After, change.Before))
 	for _, claim := range []*v1.CodeClaim{change.Before, change.After} {
 		if claim != nil && claim.Spec.Link.Name != "" {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey(claim.Spec.Link)})
 		}
 	}
 	if old := change.Before; old != nil && (change.After == nil || change.After.Spec.Link.Namespace != old.Spec.Link.Namespace) {
-		requests = append(requests, r.inDomain(ctx, old.Spec.Domain,
-			client.InNamespace(old.Spec.Link.Namespace), client.MatchingFields{stalledLinks: stalledLinks})...)
+		requests = append(requests, r.group(stalledIn(old.Spec.Domain, old.Spec.Link.Namespace))...)
 	}
 	return requests
 }
 
-func (r *linkReconciler) mentioning(ctx context.Context, claim *v1.CodeClaim) []reconcile.Request {
-	links, err := r.granter.Ledger.Mentioning(ctx, claim.Spec.Domain, claim.Spec.Code)
-	logIfFailed(ctx, err)
-	return requestsFor(links, func(*v1.ShortLink) bool { return true })
+func (r *linkReconciler) mentioning(claim *v1.CodeClaim) []reconcile.Request {
+	return requestsFor(r.granter.Ledger.Mentioning(claim.Spec.Domain, claim.Spec.Code))
 }
 
-func requestsFor(links []v1.ShortLink, keep func(*v1.ShortLink) bool) []reconcile.Request {
-	var requests []reconcile.Request
-	for i := range links {
-		if keep(&links[i]) {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&links[i])})
-		}
+func requestsFor(links []*v1.ShortLink) []reconcile.Request {
+	requests := make([]reconcile.Request, len(links))
+	for i, link := range links {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(link)
 	}
 	return requests
 }

@@ -47,12 +47,8 @@ func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unc
 		}
 	}
 	attempts := p.Ledger.attempts(p.self)
-	cached, err := p.Ledger.Naming(ctx, p.self)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i := range cached {
-		keep(&cached[i])
+	for _, claim := range p.Ledger.Naming(p.self) {
+		keep(claim)
 	}
 	for _, attempt := range attempts {
 		claim, err := p.Ledger.readLive(ctx, attempt.Name)
@@ -109,9 +105,7 @@ func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]str
 			}
 		}
 
-		if usable, err := p.mayGenerate(ctx, candidate.Code); err != nil {
-			return nil, err
-		} else if !usable {
+		if !p.mayGenerate(candidate.Code) {
 			continue
 		}
 		claim, err := p.ensure(ctx, candidate, v1.OriginGenerated)
@@ -126,18 +120,17 @@ func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]str
 	return nil, fmt.Errorf("the last %d candidates for a code were all taken", maxCandidates)
 }
 
-func (p *pass) mayGenerate(ctx context.Context, c string) (bool, error) {
+func (p *pass) mayGenerate(c string) bool {
 	_, nested := code.FirstSegment(c)
 	if nested || p.domain.AdmitDeclared(&p.link.Spec, c) != nil || p.among(p.link.Spec.DeclaredCodes(), c) {
-		return false, nil
+		return false
 	}
-	links, err := p.Ledger.Mentioning(ctx, p.domain.Name, c)
-	for i := range links {
-		for _, declared := range links[i].Spec.DeclaredCodes() {
+	for _, link := range p.Ledger.Mentioning(p.domain.Name, c) {
+		for _, declared := range link.Spec.DeclaredCodes() {
 			if segment, _ := code.FirstSegment(declared); p.same(segment, c) {
-				return false, err
+				return false
 			}
 		}
 	}
-	return err == nil, err
+	return true
 }

@@ -76,16 +76,15 @@ type Held struct {
 }
 
 // Held claims nothing, so it serves for a link that may yet be refused.
-func (l *Ledger) Held(ctx context.Context, link *v1.ShortLink) (held Held, err error) {
-	naming, err := l.Naming(ctx, Reference(link))
-	for i := range naming {
-		claim := &naming[i].Spec
+func (l *Ledger) Held(link *v1.ShortLink) (held Held) {
+	for _, naming := range l.Naming(Reference(link)) {
+		claim := &naming.Spec
 		held.Main = held.Main || claim.Domain == link.Spec.Domain && code.Same(claim.Code, link.Status.Code, claim.CodeMatching)
 		if claim.Origin == v1.OriginGenerated && route.Wants(&link.Spec, claim) {
 			held.Generated = append(held.Generated, claim.Code)
 		}
 	}
-	return held, err
+	return held
 }
 
 // mainCode picks status.code. A link whose new code is refused keeps its old one.

@@ -37,6 +37,9 @@ type Ledger struct {
 	live   client.Client
 	synced func() bool
 
+	byHolder  watch.Index[v1.CodeClaim]
+	byMention watch.Index[v1.ShortLink]
+
 	mu sync.Mutex
 	// unseen holds, by claim name, creates that were or may have been carried out.
 	// Two links can try for one name, and neither may forget the other's attempt.
@@ -47,7 +50,11 @@ type Ledger struct {
 // NewLedger returns a Ledger over a cache that has not started, and a client that reads live.
 func NewLedger(ctx context.Context, informers cache.Cache, live client.Client, stride int) (*Ledger, error) {
 	l := &Ledger{Tally: newTally(stride), cache: informers, live: live, unseen: map[string]map[v1.LinkReference]*v1.CodeClaim{}}
-	if err := addIndexes(ctx, informers); err != nil {
+	var err error
+	if l.byHolder, err = watch.NewIndex(ctx, informers, "byHolder", holderKeys); err != nil {
+		return nil, err
+	}
+	if l.byMention, err = watch.NewIndex(ctx, informers, "byMention", mentionKeys); err != nil {
 		return nil, err
 	}
 	informer, err := informers.GetInformer(ctx, &v1.CodeClaim{})

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -36,12 +35,15 @@ func NewSources(cfg *rest.Config, health *Health) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := func(resource string) *cache.ListWatch {
-		return health.Observe(resource, cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()))
+	own := func(resource string, empty runtime.Object) *cache.ListWatch {
+		return health.Observe(resource, streaming(client, resource, empty))
 	}
 	namespaces := metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
 	return &Sources{
-		Links: own("shortlinks"), Claims: own("codeclaims"), Domains: own("linkdomains"), Client: client,
+		Client:  client,
+		Links:   own("shortlinks", &v1.ShortLink{}),
+		Claims:  own("codeclaims", &v1.CodeClaim{}),
+		Domains: own("linkdomains", &v1.LinkDomain{}),
 		Namespaces: health.Observe("namespaces", &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				return namespaces.List(ctx, options)
