@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,10 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector"
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
+
+// gcPercent is below Go's 100, which would double the memory of an index that
+// seldom changes. Redirects make no garbage, so they do not pay for it.
+const gcPercent = 40
 
 func redirectorCommand() *cobra.Command {
 	var shared serve.Flags
@@ -42,6 +48,9 @@ func redirectorCommand() *cobra.Command {
 			} else if options.Stats != nil {
 				defer options.Stats.Close()
 			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
+			}
 			process, err := shared.Start("redirector")
 			if err != nil {
 				return err
@@ -66,7 +75,7 @@ func redirectorCommand() *cobra.Command {
 	flags.StringVar(&address, "bind-address", ":8000", "`address` that serves short URLs")
 	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and country headers are believed, such as 10.0.0.0/8")
 	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")
-	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "connections served at once; more get a 503")
+	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "connections kept at once; for one more, one that has long been silent is closed")
 	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long requests are still answered after SIGTERM")
 	flags.BoolVar(&options.AccessLog, "access-log", false, "log every request, with the visitor's address and without the query")
 	return cmd

@@ -44,7 +44,7 @@ controller:
       cpu: 100m
       memory: 400Mi
     limits:
-      memory: 640Mi
+      memory: 420Mi
   # Whether a PodDisruptionBudget lets only one pod be evicted at a time.
   disruptionBudget: true
   extraArgs: []
@@ -77,7 +77,7 @@ redirector:
       cpu: 100m
       memory: 256Mi
     limits:
-      memory: 400Mi
+      memory: 512Mi
   # Whether a PodDisruptionBudget lets only one pod be evicted at a time.
   disruptionBudget: true
   extraArgs: []

@@ -65,7 +65,7 @@ spec:
               fieldPath: metadata.namespace
         # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
         - name: GOMEMLIMIT
-          value: 512MiB
+          value: 336MiB
         ports:
         - name: metrics
           containerPort: 8080
@@ -89,7 +89,7 @@ spec:
             cpu: 100m
             memory: 400Mi
           limits:
-            memory: 640Mi
+            memory: 420Mi
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false

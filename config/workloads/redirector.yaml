@@ -62,7 +62,7 @@ spec:
         env:
         # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
         - name: GOMEMLIMIT
-          value: 320MiB
+          value: 409MiB
         ports:
         - name: http
           containerPort: 8000
@@ -88,7 +88,7 @@ spec:
             cpu: 100m
             memory: 256Mi
           limits:
-            memory: 400Mi
+            memory: 512Mi
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -140,10 +141,14 @@ func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) erro
 	return nil
 }
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // encode writes rows as a JSON array of arrays, which both databases can read
 // as a table. So a batch is one statement, however long it is.
 func encode(rows []Row, keep func(Row) bool) string {
-	out := []byte{'['}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	out := append((*buffer)[:0], '[')
 	for _, row := range rows {
 		if !keep(row) {
 			continue
@@ -156,7 +161,8 @@ func encode(rows []Row, keep func(Row) bool) string {
 		out = appendText(out, string(row.Dimension), row.Value)
 		out = append(strconv.AppendInt(out, row.Clicks, 10), ']')
 	}
-	return string(append(out, ']'))
+	*buffer = append(out, ']')
+	return string(*buffer)
 }
 
 // appendText appends JSON strings, each with a comma. It replaces what

@@ -15,13 +15,14 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
 
-// Clicks that are alike share a tally. Visitors can make theirs unlike, so as
-// the tallies run out, detail is given up first and totals last.
+// Clicks on one code that are alike share a tally. Visitors can make theirs
+// unlike, so as memory runs out, detail is given up first and totals last.
 const (
-	// maxDetailed is the tallies past which a new one has only a code, a time and a kind.
-	maxDetailed = 50_000
+	// Past either of these, a click that needs a new one has only a code, a time and a kind.
+	maxLikenesses = 50_000
+	maxDetailed   = 300_000
 	// maxTallies is the tallies past which a click that needs a new one is dropped.
-	maxTallies = 200_000
+	maxTallies = 400_000
 )
 
 // Click is one redirect. Count keeps none of its strings.
@@ -37,25 +38,31 @@ type Click struct {
 	Target string
 }
 
-// likeness is what clicks must share to share a tally.
+// likeness is all that is kept of a click, but its code. Many codes share one.
 type likeness struct {
-	code                      *stats.Code
 	bucket                    int64
 	kind                      stats.Kind
 	agent                     *visitor.Agent
 	referrer, country, target string
 }
 
+type group struct {
+	code *stats.Code
+	*likeness
+}
+
 type tally struct {
-	likeness
+	group
 	clicks int64
 }
 
 // Counter holds the clicks that have not been taken for sending.
 type Counter struct {
-	mu      sync.Mutex
-	places  map[likeness]int32
-	tallies []tally
+	mu         sync.Mutex
+	likenesses map[likeness]*likeness
+	tallies    map[group]int64
+	// unstored counts those too that were taken, until they are stored.
+	unstored int64
 	// crowded asks for a flush before its time.
 	crowded chan struct{}
 
@@ -66,8 +73,9 @@ type Counter struct {
 func NewCounter(registry prometheus.Registerer) *Counter {
 	with := promauto.With(registry)
 	c := &Counter{
-		places:  map[likeness]int32{},
-		crowded: make(chan struct{}, 1),
+		likenesses: map[likeness]*likeness{},
+		tallies:    map[group]int64{},
+		crowded:    make(chan struct{}, 1),
 		dropped: with.NewCounter(prometheus.CounterOpts{
 			Name: "shortlink_clicks_dropped_total", Help: "Clicks that were not counted, because memory for them had run out.",
 		}),
@@ -75,19 +83,21 @@ func NewCounter(registry prometheus.Registerer) *Counter {
 			Name: "shortlink_clicks_without_detail_total", Help: "Clicks that were counted only in the totals, because memory was running out.",
 		}),
 	}
-	with.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "shortlink_click_tallies", Help: "Tallies of like clicks counted since the last flush began.",
-	}, func() float64 {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		return float64(len(c.tallies))
-	})
+	gauge := func(name, help string, read func() int64) {
+		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return float64(read())
+		})
+	}
+	gauge("shortlink_click_tallies", "Tallies of like clicks counted since the last flush began.", func() int64 { return int64(len(c.tallies)) })
+	gauge("shortlink_clicks_unstored", "Clicks that are only in memory, and that a crash would lose.", func() int64 { return c.unstored })
 	return c
 }
 
 // Count counts a click.
 func (c *Counter) Count(click *Click) {
-	plain := likeness{code: click.Code, bucket: click.Time.Unix() / int64(stats.Resolution/time.Second), kind: click.Kind}
+	plain := likeness{bucket: click.Time.Unix() / int64(stats.Resolution/time.Second), kind: click.Kind}
 	like := plain
 	if click.Kind == stats.Person {
 		like.agent, like.referrer, like.country = click.Agent, click.Referrer, click.Country
@@ -96,45 +106,66 @@ func (c *Counter) Count(click *Click) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	place, found := c.places[like]
-	blur := !found && like != plain && len(c.tallies) >= maxDetailed
-	if blur {
-		like = plain
-		place, found = c.places[like]
-	}
 	switch {
-	case found:
-		c.tallies[place].clicks++
-	case len(c.tallies) < maxTallies:
-		c.open(like)
-	default:
+	case c.add(click.Code, &like, len(c.likenesses) < maxLikenesses && len(c.tallies) < maxDetailed):
+	case !c.add(click.Code, &plain, len(c.tallies) < maxTallies):
 		c.dropped.Inc()
-		return
-	}
-	if blur {
+	case like != plain:
 		c.blurred.Inc()
 	}
 }
 
-func (c *Counter) open(like likeness) {
-	like.referrer, like.country, like.target = strings.Clone(like.referrer), strings.Clone(like.country), strings.Clone(like.target)
-	c.places[like] = int32(len(c.tallies)) //nolint:gosec // at most maxTallies
-	c.tallies = append(c.tallies, tally{likeness: like, clicks: 1})
-	if len(c.tallies) == maxDetailed/2 {
+// add counts a click, unless it needs a new tally and there is no room.
+func (c *Counter) add(code *stats.Code, like *likeness, room bool) (added bool) {
+	shared := c.likenesses[*like]
+	if !room && c.tallies[group{code, shared}] == 0 {
+		return false
+	}
+	if shared == nil {
+		shared = &likeness{
+			bucket: like.bucket, kind: like.kind, agent: like.agent,
+			referrer: strings.Clone(like.referrer), country: strings.Clone(like.country), target: strings.Clone(like.target),
+		}
+		c.likenesses[*shared] = shared
+	}
+	before := len(c.tallies)
+	c.tallies[group{code, shared}]++
+	c.unstored++
+	if n := len(c.tallies); n > before && (n == maxDetailed/2 || len(c.likenesses) == maxLikenesses/2) {
 		select {
 		case c.crowded <- struct{}{}:
 		default:
 		}
 	}
+	return true
 }
 
 // take empties the counter.
 func (c *Counter) take() []tally {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	taken := c.tallies
-	c.tallies, c.places = nil, map[likeness]int32{}
+	counts := c.tallies
+	c.tallies, c.likenesses = map[group]int64{}, map[likeness]*likeness{}
+	c.mu.Unlock()
+
+	taken := make([]tally, 0, len(counts))
+	for group, clicks := range counts {
+		taken = append(taken, tally{group, clicks})
+	}
 	return taken
+}
+
+// stored notes that tallies are in the database.
+func (c *Counter) stored(tallies []tally) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unstored -= clicksIn(tallies)
+}
+
+func clicksIn(tallies []tally) (clicks int64) {
+	for _, t := range tallies {
+		clicks += t.clicks
+	}
+	return clicks
 }
 
 // appendRows appends one row for each dimension in which the tally has a value.

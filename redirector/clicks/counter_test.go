@@ -17,13 +17,33 @@ func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
 	for i := range n {
 		c.Count(&Click{Code: code, Time: now, Kind: stats.Person, Referrer: strconv.Itoa(i)})
 	}
-	var total int64
 	tallies := c.take()
-	for _, tally := range tallies {
-		total += tally.clicks
-	}
-	if blurred := testutil.ToFloat64(c.blurred); total != n || len(tallies) != maxDetailed+1 || blurred != n-maxDetailed {
+	total := clicksIn(tallies)
+	if blurred := testutil.ToFloat64(c.blurred); total != n || len(tallies) != maxLikenesses+1 || blurred != n-maxLikenesses {
 		t.Errorf("%d clicks in %d tallies, %v without detail", total, len(tallies), blurred)
+	}
+}
+
+func TestDetailOnManyCodesIsGivenUpToo(t *testing.T) {
+	c, now := NewCounter(prometheus.NewRegistry()), time.Now()
+	for range maxDetailed + 3 {
+		c.Count(&Click{Code: &stats.Code{}, Time: now, Kind: stats.Person, Referrer: "news.example"})
+	}
+	if total, blurred := clicksIn(c.take()), testutil.ToFloat64(c.blurred); total != maxDetailed+3 || blurred != 3 {
+		t.Errorf("%d clicks, %v without detail", total, blurred)
+	}
+}
+
+func TestAClickIsUnstoredUntilItIsInTheDatabase(t *testing.T) {
+	c := NewCounter(prometheus.NewRegistry())
+	click := &Click{Code: &stats.Code{}, Time: time.Now(), Kind: stats.Bot}
+	c.Count(click)
+	c.Count(click)
+	taken := c.take()
+	c.Count(click)
+	sending := c.unstored
+	if c.stored(taken); sending != 3 || c.unstored != 1 {
+		t.Errorf("%d while sending, and %d afterwards", sending, c.unstored)
 	}
 }
 

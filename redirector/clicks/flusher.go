@@ -90,10 +90,7 @@ func (f *Flusher) Finish(ctx context.Context) {
 		select {
 		case <-time.After(250 * time.Millisecond):
 		case <-ctx.Done():
-			var lost int64
-			for _, t := range append(f.unsent, f.counter.take()...) {
-				lost += t.clicks
-			}
+			lost := clicksIn(f.unsent) + clicksIn(f.counter.take())
 			f.logger.Error("Stopping with clicks that may not be stored", "clicks", lost, "err", err)
 			return
 		}
@@ -110,9 +107,10 @@ func (f *Flusher) Flush(ctx context.Context) error {
 }
 
 func (f *Flusher) send(ctx context.Context) error {
+	var batch stats.Batch
 	for len(f.unsent) > 0 {
 		size := min(len(f.unsent), talliesPerBatch)
-		batch := stats.Batch{Writer: f.writer, Sequence: f.sequence}
+		batch = stats.Batch{Writer: f.writer, Sequence: f.sequence, Rows: batch.Rows[:0]}
 		for i := range size {
 			batch.Rows = f.unsent[i].appendRows(batch.Rows)
 		}
@@ -124,6 +122,7 @@ func (f *Flusher) send(ctx context.Context) error {
 			return err
 		}
 		f.flushes.WithLabelValues("stored").Inc()
+		f.counter.stored(f.unsent[:size])
 		f.unsent, f.sequence = f.unsent[size:], f.sequence+1
 	}
 	f.unsent = nil

@@ -57,7 +57,7 @@ func (f *Follower) HasSynced() bool {
 
 func (f *Follower) add(source cache.ListerWatcher, object runtime.Object, handler cache.ResourceEventHandler) error {
 	informer := cache.NewSharedInformer(source, object, 0)
-	if err := informer.SetTransform(Compact); err != nil {
+	if err := informer.SetTransform(watch.Reusing(informer.GetStore(), Compact)); err != nil {
 		return err
 	}
 	registration, err := informer.AddEventHandler(handler)

@@ -1,8 +1,7 @@
 // Package index turns watch events into the table that requests are answered from.
 //
-// It stores facts, never conclusions: whether a code is served is worked out at
-// each lookup from the claim, the link, the domain and the namespace as they are
-// then. So events may arrive in any order, and each changes one entry.
+// Events may arrive in any order, and each changes only the entries of one link or
+// claim. Policy is applied at each lookup, so a change to a domain touches neither.
 package index
 
 import (
@@ -24,10 +23,9 @@ type Index struct {
 	domains    map[string]*route.Domain
 	hosts      map[string]*route.Domain
 	tables     map[string]*table // by domain name
-	slots      map[LinkID]*slot
+	links      map[LinkID]*Link
 	namespaces map[string]labels.Set
 	retired    map[retirement]int
-	links      int
 
 	directories directories
 }
@@ -35,12 +33,6 @@ type Index struct {
 // table holds a domain's claims by key. Each claim is matched as it was made,
 // so links go on working even if the domain is re-created with another matching.
 type table struct{ exact, ignoreCase map[string]*Claim }
-
-// slot joins a link to the claims that name it, whichever arrives first.
-type slot struct {
-	link   *Link
-	claims int
-}
 
 // retirement is a code that links of a namespace have retired, in any case.
 type retirement struct{ domain, namespace, key string }
@@ -50,7 +42,7 @@ func New() *Index {
 	return &Index{
 		domains:     map[string]*route.Domain{},
 		tables:      map[string]*table{},
-		slots:       map[LinkID]*slot{},
+		links:       map[LinkID]*Link{},
 		namespaces:  map[string]labels.Set{},
 		retired:     map[retirement]int{},
 		directories: directories{byDomain: map[string]*directory{}},
@@ -64,7 +56,7 @@ type Size struct{ Domains, Links, Claims int }
 func (x *Index) Size() Size {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	size := Size{Domains: len(x.domains), Links: x.links}
+	size := Size{Domains: len(x.domains), Links: len(x.links)}
 	for _, t := range x.tables {
 		size.Claims += len(t.exact) + len(t.ignoreCase)
 	}
@@ -77,14 +69,12 @@ func (x *Index) ChangeLink(before, after *Link) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if before != nil {
-		x.slot(before.ID).link = nil
-		x.count(before, -1)
+		delete(x.links, before.ID)
+		x.update(before, -1)
 	}
 	if after != nil {
-		x.slot(after.ID).link = after
-		x.count(after, +1)
-	} else if before != nil {
-		x.dropIfUnused(before.ID)
+		x.links[after.ID] = after
+		x.update(after, +1)
 	}
 }
 
@@ -94,13 +84,10 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 	defer x.mu.Unlock()
 	if before != nil && before.id.Key != "" {
 		delete(x.claimsLike(before), before.id.Key)
-		x.slot(before.holder).claims--
-		x.dropIfUnused(before.holder)
 	}
 	if after != nil && after.id.Key != "" {
 		x.claimsLike(after)[after.id.Key] = after
-		after.slot = x.slot(after.holder)
-		after.slot.claims++
+		x.join(after)
 	}
 }
 
@@ -127,8 +114,14 @@ func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {
 	}
 }
 
-func (x *Index) count(link *Link, delta int) {
-	x.links += delta
+// update follows a link's coming, or with a delta of -1 its going.
+func (x *Index) update(link *Link, delta int) {
+	if t := x.tables[link.domain]; t != nil {
+		for _, c := range link.served {
+			x.join(t.exact[code.Key(c, v1.MatchExact)])
+			x.join(t.ignoreCase[code.Key(c, v1.MatchIgnoreCase)])
+		}
+	}
 	for _, c := range link.retired {
 		key := retirement{link.domain, link.ID.Namespace, code.Key(c, v1.MatchIgnoreCase)}
 		if x.retired[key] += delta; x.retired[key] == 0 {
@@ -137,18 +130,15 @@ func (x *Index) count(link *Link, delta int) {
 	}
 }
 
-func (x *Index) slot(id LinkID) *slot {
-	s := x.slots[id]
-	if s == nil {
-		s = &slot{}
-		x.slots[id] = s
+// join points a claim at the link that it names, if that is in the claim's domain
+// and its status lists the code. A status alone, forged or stale, takes nothing from anyone.
+func (x *Index) join(claim *Claim) {
+	if claim == nil {
+		return
 	}
-	return s
-}
-
-func (x *Index) dropIfUnused(id LinkID) {
-	if *x.slots[id] == (slot{}) {
-		delete(x.slots, id)
+	claim.link, claim.route, claim.declared = nil, route.Route{}, nil
+	if link := x.links[claim.holder]; link != nil && link.Route != nil && link.domain == claim.id.Domain && claim.among(link.served) && !claim.among(link.retired) {
+		claim.link, claim.route, claim.declared = link, *link.Route, link.declared
 	}
 }
 
@@ -158,7 +148,7 @@ func (x *Index) claimsLike(claim *Claim) map[string]*Claim {
 		t = &table{exact: map[string]*Claim{}, ignoreCase: map[string]*Claim{}}
 		x.tables[claim.id.Domain] = t
 	}
-	if claim.matching == v1.MatchIgnoreCase {
+	if claim.ignoreCase {
 		return t.ignoreCase
 	}
 	return t.exact

@@ -45,9 +45,10 @@ const (
 type Match struct {
 	Standing Standing
 	View     View
-	// Code is the code as it was claimed, and Link the link, if it is Served.
-	Code string
-	Link *Link
+	// Code is the code as it was claimed, Link the link and Route its route, if it is Served.
+	Code  string
+	Link  *Link
+	Route route.Route
 	// Counted is what the code's clicks are counted against.
 	Counted *stats.Code
 	// Subpath is what follows the code and a slash, still escaped.
@@ -131,7 +132,7 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	counted := stats.Link{Domain: domain.Name, Namespace: link.ID.Namespace, Matching: domain.Spec.CodeMatching}
 	for _, c := range slices.Concat(link.served, link.retired) {
 		if claim := x.claim(domain.Name, c); claim != nil && claim.holder != link.ID {
-			if other := claim.slot.link; other != nil && other.domain == domain.Name {
+			if other := x.links[claim.holder]; other != nil && other.domain == domain.Name {
 				continue
 			}
 		}
@@ -144,32 +145,33 @@ func (x *Index) match(domain *route.Domain, text string) Match {
 	return x.judge(domain, x.claim(domain.Name, text))
 }
 
-// judge says what has become of a claim's code. It is served when the claim names the link, the link
-// is in the claim's domain, and its status lists the code: a status alone,
-// forged or stale, takes nothing from anyone.
+// judge says what has become of a claim's code.
 func (x *Index) judge(domain *route.Domain, claim *Claim) Match {
-	if claim == nil {
-		return Match{}
-	}
-	link := claim.slot.link
 	switch {
+	case claim == nil:
+		return Match{}
+	case claim.link == nil:
+		return Match{Standing: x.whyUnserved(domain, claim)}
+	case !x.admits(domain, claim):
+		return Match{Standing: Withheld}
+	}
+	return Match{Standing: Served, Code: claim.code, Link: claim.link, Route: claim.route, Counted: &claim.id}
+}
+
+func (x *Index) whyUnserved(domain *route.Domain, claim *Claim) Standing {
+	switch link := x.links[claim.holder]; {
 	case claim.holder.Name == "":
 		retired := x.retired[retirement{claim.id.Domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0
 		if domain.ReservedAsRetired(claim.code, retired) {
-			return Match{Standing: Gone}
+			return Gone
 		}
-		return Match{} // only the first segment of other codes
+		return Unknown // only the first segment of other codes
 	case link == nil, link.domain != claim.id.Domain, claim.among(link.retired):
-		return Match{Standing: Gone}
-	case !claim.among(link.served):
-		if claim.generated || claim.among(link.declared) {
-			return Match{Standing: Withheld}
-		}
-		return Match{Standing: Gone}
-	case !x.admits(domain, link, claim.code):
-		return Match{Standing: Withheld}
+		return Gone
+	case claim.generated, claim.among(link.declared), claim.among(link.served):
+		return Withheld
 	}
-	return Match{Standing: Served, Code: claim.code, Link: link, Counted: &claim.id}
+	return Gone
 }
 
 func (x *Index) claim(domain, text string) *Claim {
@@ -184,14 +186,19 @@ func (x *Index) claim(domain, text string) *Claim {
 	return t.ignoreCase[string(code.AppendKey(buffer[:0], text, v1.MatchIgnoreCase))]
 }
 
-func (x *Index) admits(domain *route.Domain, link *Link, c string) bool {
+func (x *Index) admits(domain *route.Domain, claim *Claim) bool {
 	if domain.SelectsNamespaces() {
-		labels, known := x.namespaces[link.ID.Namespace]
+		labels, known := x.namespaces[claim.holder.Namespace]
 		if !known || domain.AdmitNamespace(labels) != nil {
 			return false
 		}
 	}
-	return link.Route != nil && domain.Admit(link.Route, link.declared, c) == nil
+	return domain.Admit(&claim.route, claim.declared, claim.code) == nil
 }
 
-func (c *Claim) among(codes []string) bool { return code.Contains(codes, c.code, c.matching) }
+func (c *Claim) among(codes []string) bool {
+	if c.ignoreCase {
+		return code.Contains(codes, c.code, v1.MatchIgnoreCase)
+	}
+	return code.Contains(codes, c.code, v1.MatchExact)
+}

@@ -1,7 +1,7 @@
 package index
 
 import (
-	"unique"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -9,6 +9,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/stats"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 // The informers keep these records in place of the objects, and the index
@@ -33,16 +34,19 @@ type Link struct {
 
 // Claim is what the redirector keeps of a CodeClaim.
 type Claim struct {
+	// link is set by the index while the link that the claim names lists its code.
+	// route and declared are then copies of its own, which spare a redirect two cache misses.
+	link     *Link
+	route    route.Route
+	declared []string
+	code     string
+
+	id                    stats.Code // its Key is empty if the claim is not binding
+	holder                LinkID
+	generated, ignoreCase bool
+
 	name    string
 	version string
-
-	id        stats.Code // its Key is empty if the claim is not binding
-	code      string
-	matching  v1.CodeMatching
-	holder    LinkID
-	generated bool
-
-	slot *slot // set by the index
 }
 
 // Compact is an informer transform that turns links and claims into records.
@@ -61,15 +65,20 @@ func Compact(object any) (any, error) {
 
 // NewLink returns a link's record.
 func NewLink(link *v1.ShortLink) *Link {
+	link.Spec.QueryPolicy = watch.Intern(link.Spec.QueryPolicy)
 	checked, _ := route.New(&link.Spec) // the controller reports a refusal
+	served, declared := link.Status.Codes(), link.Spec.DeclaredCodes()
+	if slices.Equal(served, declared) {
+		declared = served
+	}
 	return &Link{
-		ID:          LinkID{Namespace: intern(link.Namespace), Name: link.Name},
+		ID:          LinkID{Namespace: watch.Intern(link.Namespace), Name: link.Name},
 		Route:       checked,
 		Description: link.Spec.Description,
-		domain:      intern(link.Spec.Domain),
+		domain:      watch.Intern(link.Spec.Domain),
 		version:     link.ResourceVersion,
-		served:      link.Status.Codes(),
-		declared:    link.Spec.DeclaredCodes(),
+		served:      served,
+		declared:    declared,
 		listed:      link.Spec.Listed,
 		retired:     link.Spec.RetiredCodes,
 	}
@@ -88,13 +97,13 @@ func (l *Link) mainTarget() (location string) {
 func NewClaim(claim *v1.CodeClaim) *Claim {
 	spec := &claim.Spec
 	record := &Claim{
-		name:      claim.Name,
-		version:   claim.ResourceVersion,
-		id:        stats.Code{Domain: intern(spec.Domain), Namespace: intern(spec.Link.Namespace)},
-		code:      spec.Code,
-		matching:  intern(spec.CodeMatching),
-		holder:    LinkID{Namespace: intern(spec.Link.Namespace), Name: spec.Link.Name},
-		generated: spec.Origin == v1.OriginGenerated,
+		name:       claim.Name,
+		version:    claim.ResourceVersion,
+		id:         stats.Code{Domain: watch.Intern(spec.Domain), Namespace: watch.Intern(spec.Link.Namespace)},
+		code:       spec.Code,
+		holder:     LinkID{Namespace: watch.Intern(spec.Link.Namespace), Name: spec.Link.Name},
+		generated:  spec.Origin == v1.OriginGenerated,
+		ignoreCase: spec.CodeMatching == v1.MatchIgnoreCase,
 	}
 	if code.Binding(claim) {
 		record.id.Key = code.Key(spec.Code, spec.CodeMatching)
@@ -111,6 +120,3 @@ func (l *Link) GetObjectMeta() metav1.Object {
 func (c *Claim) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Name: c.name, ResourceVersion: c.version}
 }
-
-// intern shares the strings that many records repeat.
-func intern[T ~string](s T) T { return unique.Make(s).Value() }

@@ -86,10 +86,10 @@ func (s *Server) serve(ctx *fasthttp.RequestCtx, domain *route.Domain, match ind
 
 func (s *Server) follow(ctx *fasthttp.RequestCtx, match index.Match, req request) outcome {
 	visit := route.Request{Time: s.options.Clock.Now(), Subpath: match.Subpath, Query: req.query}
-	if match.Link.Route.Varies() {
+	if match.Route.Varies() {
 		visit.Visitor = s.describeVisitor(ctx, match.Link.ID)
 	}
-	answer, state := match.Link.Route.Redirect(&visit)
+	answer, state := match.Route.Redirect(&visit)
 	if answer.Location != "" && s.options.Clicks != nil {
 		s.count(ctx, &clicks.Click{Code: match.Counted, Time: visit.Time, Target: answer.Choice})
 	}
@@ -114,9 +114,9 @@ func (s *Server) follow(ctx *fasthttp.RequestCtx, match index.Match, req request
 func redirect(ctx *fasthttp.RequestCtx, answer route.Redirect) {
 	headers := &ctx.Response.Header
 	headers.SetStatusCode(answer.StatusCode)
-	headers.Add(fasthttp.HeaderLocation, answer.Location)
+	headers.SetCanonical(bytesOf(fasthttp.HeaderLocation), bytesOf(answer.Location))
 	if answer.CacheSeconds <= 0 {
-		headers.Add(fasthttp.HeaderCacheControl, noStore)
+		headers.SetCanonical(bytesOf(fasthttp.HeaderCacheControl), bytesOf(noStore))
 		return
 	}
 	scope := "public, max-age="

@@ -65,7 +65,18 @@ func (r request) number(name string, unset int) (n int, valid bool) {
 // view returns b as a string without copying it.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) } //nolint:gosec // see request
 
+// bytesOf is the reverse, for what only reads the bytes.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) } //nolint:gosec // see above
+
 func header(ctx *fasthttp.RequestCtx, name string) string { return view(ctx.Request.Header.Peek(name)) }
+
+// age returns the time since the request began to arrive.
+func age(ctx *fasthttp.RequestCtx) time.Duration {
+	if c, ok := ctx.Conn().(*conn); ok {
+		return time.Since(started) - c.requested
+	}
+	return 0
+}
 
 func peer(ctx *fasthttp.RequestCtx) netip.Addr {
 	if address, ok := ctx.RemoteAddr().(*net.TCPAddr); ok {
@@ -108,6 +119,6 @@ func (s *Server) logAccess(ctx *fasthttp.RequestCtx, result outcome) {
 		slog.Int("status", ctx.Response.StatusCode()),
 		slog.String("outcome", outcomeNames[result]),
 		slog.String("visitor", s.address(ctx).String()),
-		slog.Float64("seconds", time.Since(ctx.Time()).Seconds()),
+		slog.Float64("seconds", age(ctx).Seconds()),
 	)
 }

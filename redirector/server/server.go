@@ -30,15 +30,19 @@ const (
 	// MaxBodyBytes is how much of a body is read, and discarded, before the
 	// connection is closed instead.
 	MaxBodyBytes = 1 << 20
-	// RequestTimeout bounds the reading of a request, and the writing of its answer.
+	// RequestTimeout bounds the reading of a request, and AnswerTimeout that and the writing of its answer.
 	RequestTimeout = 5 * time.Second
+	AnswerTimeout  = 2 * RequestTimeout
 	// IdleTimeout is above that of common proxies, so that they close first.
 	IdleTimeout = 2 * time.Minute
+
+	// keptBytes is the largest request or page whose memory a connection keeps for its next.
+	keptBytes = 2 << 10
 )
 
 // Options configures a Server.
 type Options struct {
-	// MaxConnections is how many are served at once; more get a 503.
+	// MaxConnections is how many are kept. For one more, one that is waiting for its client is closed.
 	MaxConnections int
 	TrustedProxies visitor.Proxies
 	// CountryHeader is where a trusted proxy puts the visitor's country.
@@ -75,15 +79,16 @@ func New(x *index.Index, options Options) *Server {
 	if options.Stats != nil {
 		s.reports = newReports(options.Stats.Report, options)
 	}
+	fasthttp.SetBodySizePoolLimit(keptBytes, 4*keptBytes)
 	s.http = &fasthttp.Server{
-		Handler:        s.handle,
-		ErrorHandler:   s.refuse,
-		Logger:         quiet{},
-		Concurrency:    options.MaxConnections,
-		ReadBufferSize: MaxHeaderBytes,
-		ReadTimeout:    RequestTimeout,
-		WriteTimeout:   RequestTimeout,
-		IdleTimeout:    IdleTimeout,
+		Handler:      s.handle,
+		ErrorHandler: s.refuse,
+		Logger:       quiet{},
+		ConnState:    trackState,
+		// One that was closed to make room is still counted here for a moment.
+		Concurrency:     options.MaxConnections + options.MaxConnections/4 + 16,
+		ReadBufferSize:  MaxHeaderBytes,
+		LazyRequestTime: true,
 		// A body is streamed, or its announced length would be allocated before it
 		// arrives. Refusing it instead would break 307 and 308.
 		StreamRequestBody:            true,
@@ -97,8 +102,10 @@ func New(x *index.Index, options Options) *Server {
 	return s
 }
 
-// Serve answers on listener until Shutdown.
-func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(listener) }
+// Serve answers on l until Shutdown.
+func (s *Server) Serve(l net.Listener) error {
+	return s.http.Serve(listener{l, &connections{limit: s.options.MaxConnections, open: map[*conn]struct{}{}}})
+}
 
 // Open starts the answering. Before the index is complete, a 404 or 410 could be a lie.
 func (s *Server) Open() { s.open.Store(true) }
@@ -116,12 +123,16 @@ func (s *Server) Shutdown(ctx context.Context) error { return s.http.ShutdownWit
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	defer s.survive(ctx)
 	result := s.answer(ctx)
-	s.metrics.observe(result, time.Since(ctx.Time()))
+	s.metrics.observe(result, age(ctx))
 	if s.options.AccessLog {
 		s.logAccess(ctx, result)
 	}
 	if !discardBody(ctx) || s.draining.Load() {
 		ctx.SetConnectionClose()
+	}
+	if len(ctx.Request.Header.RawHeaders())+len(ctx.Request.Header.RequestURI()) > keptBytes {
+		ctx.Request.Header = fasthttp.RequestHeader{}
+		*ctx.URI() = fasthttp.URI{}
 	}
 }
 
@@ -140,6 +151,8 @@ func (s *Server) refuse(ctx *fasthttp.RequestCtx, err error) {
 	switch {
 	case errors.As(err, &tooLarge):
 		s.fail(ctx, badRequest, fasthttp.StatusRequestHeaderFieldsTooLarge, "The URL and headers may have 32 KiB in all.")
+	case errors.Is(err, errCrowded):
+		s.fail(ctx, shed, fasthttp.StatusServiceUnavailable, "Too many large requests are arriving slowly. Try again.")
 	case errors.As(err, &network) && network.Timeout():
 		s.fail(ctx, badRequest, fasthttp.StatusRequestTimeout, "A request must arrive within 5 seconds.")
 	default:

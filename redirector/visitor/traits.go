@@ -20,10 +20,14 @@ func Referrer(header string) string {
 	}
 	host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
 	host = strings.TrimPrefix(strings.ToLower(host), "www.")
-	if len(host) > maxHostBytes || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-._") != "" {
+	if len(host) > maxHostBytes || strings.ContainsFunc(host, notInHost) {
 		return ""
 	}
 	return host
+}
+
+func notInHost(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' && r != '_'
 }
 
 // Language returns the first choice in an Accept-Language header, or "".
