@@ -8,6 +8,11 @@ PORT ?= 8000
 DEMO_DIR ?= .demo
 # Extra flags for `go test`, such as -v.
 TESTFLAGS ?=
+CODES ?= 50000
+SEED ?= 1
+# What `make bench` measures. Empty is everything.
+PARTS ?=
+ROUNDS ?= 3
 FUZZTIME ?= 3m
 FUZZ = -run='^$$' -fuzztime=$(FUZZTIME) -fuzzminimizetime=1s
 
@@ -127,6 +132,10 @@ test-real-urls: controlplane build ## Shorten and visit every URL of ../shared/d
 test-flood: controlplane build ## Send a million distinct referrers, and as many unknown paths, to a redirector on loopback (minutes)
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" SHORTLINK_TEST_FLOOD=1000000 $(BLACK_BOX) ./statistics -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=flood
 
+.PHONY: soak
+soak: controlplane ## Hold the promises to account under injected faults, until CODES=50000 are granted (SEED=1)
+	SHORTLINK_CODES=$(CODES) SHORTLINK_SEED=$(SEED) go test -C test -count=1 -timeout=0 ./faults -v -ginkgo.v -ginkgo.timeout=24h
+
 .PHONY: fuzz
 fuzz: ## Fuzz target checks, query joining and the path lookup (FUZZTIME=3m each)
 	go test ./internal/target $(FUZZ) -fuzz=FuzzParse
@@ -148,7 +157,12 @@ test-release: ## Run the programs from this platform's release archives, and fro
 	$(BLACK_BOX) -tags=e2e ./release $(TESTFLAGS)
 
 .PHONY: bench
-bench: ## Run the Go benchmarks
+bench: controlplane build ## Measure speed and memory beside nginx and bare clients (Linux; PARTS="cpu memory", ROUNDS=3)
+	go build -o bin/ ./hack/bench
+	PATH="$$PATH:/usr/sbin" hack/with-postgres.sh bin/bench -rounds $(ROUNDS) $(PARTS)
+
+.PHONY: bench-go
+bench-go: ## Run the Go benchmarks
 	go test -run='^$$' -bench=. -benchmem ./...
 
 ##@ Check

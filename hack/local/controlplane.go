@@ -166,6 +166,9 @@ func (cp *ControlPlane) StartAPIServer() error {
 	return nil
 }
 
+// EtcdURL is where etcd answers, with no credentials.
+func (cp *ControlPlane) EtcdURL() string { return cp.env.ControlPlane.Etcd.URL.String() }
+
 // Kubectl returns a kubectl command that acts as the administrator and ignores ~/.kube.
 func (cp *ControlPlane) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, cp.KubectlPath, args...)

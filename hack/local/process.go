@@ -132,6 +132,9 @@ func get(ctx context.Context, url string) (string, error) {
 	return string(body), err
 }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Exited is closed once the process has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/shortlink-operator/shortlink/hack/local"
+)
+
+// memory reads the heap at rest, and the peak after all that raises it: a start, clicks on every
+// link, and a restart of the API server, after which each program reads every object again.
+func (b *bench) memory(ctx context.Context) error {
+	c, err := b.cluster(ctx, many)
+	if err != nil {
+		return err
+	}
+	defer c.stopAll()
+	informers, err := c.runInformers(ctx)
+	if err != nil {
+		return err
+	}
+	plain, err := heapPerLink(ctx, informers)
+	if err != nil {
+		return err
+	}
+	c.stopAll()
+
+	redirector, controller, err := c.runAsShipped(ctx, b.postgres)
+	if err != nil {
+		return err
+	}
+	programs := []struct {
+		name             string
+		process          *local.Process
+		maxHeap, maxPeak float64
+	}{{"redirector", redirector.process, 1200, 250}, {"controller", controller, 0, 400}}
+	for _, p := range programs {
+		heap, err := heapPerLink(ctx, p.process)
+		if err != nil {
+			return err
+		}
+		b.report(figure{name: "Live heap per link and claim, " + p.name, unit: "B", ours: []float64{heap}, baseline: []float64{plain}, against: "bare informers"})
+		if p.maxHeap > 0 {
+			b.reportBudget("Live heap per link and claim, "+p.name, "B", heap, p.maxHeap)
+		}
+	}
+
+	if _, err := b.send(ctx, load{entries: c.entries, connections: 64, duration: flushInterval}, redirector); err != nil {
+		return err
+	}
+	if err := errors.Join(c.forceRelist(ctx, redirector.process, controller), redirector.awaitFlush(ctx)); err != nil {
+		return err
+	}
+	for _, p := range programs {
+		peak, err := peakMiB(p.process.PID())
+		if err != nil {
+			return err
+		}
+		b.reportBudget("Peak RSS at 100000 links, "+p.name, "MiB", peak, p.maxPeak)
+	}
+	return nil
+}
+
+func (b *bench) reportBudget(name, unit string, value, budget float64) {
+	b.report(figure{name: name, unit: unit, ours: []float64{value}, baseline: []float64{budget}, against: "budget", goal: goal{atMost: 1}})
+}
+
+// runAsShipped runs both programs with the environment of their Deployments, which sets GOMEMLIMIT.
+func (c *cluster) runAsShipped(ctx context.Context, database string) (server, *local.Process, error) {
+	env := map[string][]string{}
+	for _, name := range []string{"redirector", "controller"} {
+		manifest, err := os.ReadFile(filepath.Join(c.Checkout, "config", "workloads", name+".yaml"))
+		if err != nil {
+			return server{}, nil, err
+		}
+		var deployment appsv1.Deployment
+		if err := yaml.Unmarshal(manifest, &deployment); err != nil {
+			return server{}, nil, err
+		}
+		env[name] = []string{"env"}
+		for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+			env[name] = append(env[name], variable.Name+"="+variable.Value)
+		}
+	}
+	redirector, err := c.runRedirector(ctx, env["redirector"], "--stats-database", database)
+	if err != nil {
+		return server{}, nil, err
+	}
+	controllers, err := c.runControllers(ctx, env["controller"], 1)
+	if err != nil {
+		return server{}, nil, err
+	}
+	return redirector, controllers[0], nil
+}
+
+// heapPerLink scrapes until the garbage of that has caused a collection, which alone tells what is live.
+func heapPerLink(ctx context.Context, p *local.Process) (float64, error) {
+	const cycles = "go_gc_cycles_total_gc_cycles_total"
+	first, err := p.Metric(ctx, cycles)
+	for now := first; err == nil && now < first+2; {
+		now, err = p.Metric(ctx, cycles)
+	}
+	if err != nil {
+		return 0, err
+	}
+	live, err := p.Metric(ctx, "go_gc_heap_live_bytes")
+	return live / many, err
+}
+
+// forceRelist moves etcd on while the API server is away, so that no watch can resume.
+func (c *cluster) forceRelist(ctx context.Context, processes ...*local.Process) error {
+	var unrelated record
+	unrelated.Put.Key = []byte("/bench")
+	if err := c.whileAway(ctx, func() error { return c.store(ctx, []record{unrelated}, singly) }); err != nil {
+		return err
+	}
+	for _, p := range processes {
+		err := until(ctx, p.Name+" has read everything again", func() (bool, error) {
+			for range 3 {
+				for _, resource := range []string{"shortlinks", "codeclaims"} {
+					if healthy, err := p.Metric(ctx, fmt.Sprintf("shortlink_watch_healthy{resource=%q}", resource)); healthy != 1 {
+						return false, err
+					}
+				}
+				time.Sleep(time.Second) // a watch that is too old fails only after it was accepted
+			}
+			return true, awaitIdle(ctx, p.PID())
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
