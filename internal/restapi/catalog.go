@@ -45,7 +45,11 @@ func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
 	}
 	// The informer's own HasSynced is true before its handler has seen everything.
 	c.domainsSynced = registration.HasSynced
-	return c, errors.Join(c.links.SetTransform(strip), c.claims.SetTransform(strip), c.namespaces.SetTransform(strip))
+	return c, errors.Join(
+		c.links.SetTransform(watch.Reusing(c.links.GetStore(), strip)),
+		c.claims.SetTransform(watch.Reusing(c.claims.GetStore(), strip)),
+		c.namespaces.SetTransform(strip),
+	)
 }
 
 // strip drops the bulk of what is never read.

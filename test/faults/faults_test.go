@@ -9,10 +9,10 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
@@ -22,12 +22,16 @@ import (
 // fault makes something go wrong, and returns what it befell.
 type fault func(context.Context, *world, *rand.Rand) string
 
-const restore = "restore without status"
+const (
+	restore = "restore without status"
+	rivalry = "code passes to a link that two caches lack"
+)
 
 var faults = map[string]fault{
 	"replica paused past its Lease": pauseReplica,
 	"replica's cache frozen":        freeze(func(w *world) []*pod { return w.controllers }, false),
 	"replica's cache relisted":      freeze(func(w *world) []*pod { return w.controllers }, true),
+	rivalry:                         setRivals,
 	"redirector's cache frozen":     freeze(func(w *world) []*pod { return w.redirectors }, false),
 	"redirector's cache relisted":   freeze(func(w *world) []*pod { return w.redirectors }, true),
 	"redirector cut off":            cutOffRedirector,
@@ -53,7 +57,7 @@ var writes = []string{
 func (w *world) playHand(ctx context.Context, dice *rand.Rand, first bool) {
 	hand := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return name == restore && !first })
 	// Stale caches are behind most of what can go wrong, so there are more of them.
-	hand = append(hand, slices.Repeat([]string{"replica's cache frozen"}, 15)...)
+	hand = append(hand, slices.Repeat([]string{"replica's cache frozen", "replica's cache frozen", rivalry}, 4)...)
 	for _, write := range writes {
 		if first || dice.IntN(8) == 0 {
 			hand = append(hand, "crash before "+write, "crash after "+write)
@@ -102,6 +106,29 @@ func freeze(among func(*world) []*pod, relist bool) fault {
 		}
 		return fmt.Sprint(l.name, " ", resource, " for ", d)
 	}
+}
+
+// setRivals has a link wait for a code, which then goes to one that its replica may not know of.
+// Left to chance, that is too rare for a short run.
+func setRivals(ctx context.Context, w *world, dice *rand.Rand) string {
+	u := &user{world: w, namespace: pick(dice, namespaces), dice: dice}
+	spec := v1.ShortLinkSpec{Domain: steady, Code: fmt.Sprint("prize-", dice.Uint32())}
+	for _, role := range []string{"-holder", "-waiter"} {
+		Expect(u.create(ctx, spec.Code+role, spec)).To(Succeed())
+		// Its replica may be down, and then the play goes on without it.
+		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Second, false, func(context.Context) (bool, error) {
+			return w.history.answered(v1.LinkReference{Namespace: u.namespace, Name: spec.Code + role}), nil
+		})
+	}
+	for _, i := range dice.Perm(len(w.controllers))[1:] {
+		l, _ := w.controllers[i].current()
+		l.set("shortlinks", time.Second)
+	}
+	for i := range 5 {
+		Expect(u.create(ctx, fmt.Sprint(spec.Code, "-rival-", i), spec)).To(Succeed())
+	}
+	Expect(w.client.Delete(ctx, &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: u.namespace, Name: spec.Code + "-holder"}})).To(Succeed())
+	return spec.Code
 }
 
 func cutOffRedirector(_ context.Context, w *world, dice *rand.Rand) string {
@@ -170,42 +197,4 @@ func restrictDomain(ctx context.Context, w *world, dice *rand.Rand) string {
 	time.Sleep(upTo(dice, 300*time.Millisecond))
 	set(policy[0], "null")
 	return name + " by " + policy[0]
-}
-
-// restoreCluster empties the cluster and fills it as Velero does: claims, domains and then links,
-// with no status, counters or key, and the programs running.
-func restoreCluster(ctx context.Context, w *world, _ *rand.Rand) string {
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	w.stopPods()
-	var claims v1.CodeClaimList
-	var links v1.ShortLinkList
-	Expect(w.client.List(ctx, &claims)).To(Succeed())
-	Expect(w.client.List(ctx, &links)).To(Succeed())
-
-	for _, namespace := range append([]string{local.Namespace}, namespaces...) {
-		for _, kind := range []client.Object{&v1.ShortLink{}, &corev1.ConfigMap{}, &corev1.Secret{}} {
-			Expect(w.client.DeleteAllOf(ctx, kind, client.InNamespace(namespace))).To(Succeed())
-		}
-	}
-	Expect(w.client.DeleteAllOf(ctx, &v1.LinkDomain{})).To(Succeed())
-	Expect(w.client.DeleteAllOf(ctx, &v1.CodeClaim{})).To(Succeed())
-	w.startPods()
-
-	var group errgroup.Group
-	group.SetLimit(4)
-	for _, claim := range claims.Items {
-		group.Go(func() error {
-			return w.client.Create(ctx, &v1.CodeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: map[string]string{restored: ""}}, Spec: claim.Spec})
-		})
-	}
-	Expect(group.Wait()).To(Succeed())
-	w.createDomains(ctx)
-	for _, link := range links.Items {
-		group.Go(func() error {
-			return w.client.Create(ctx, &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: link.Namespace, Name: link.Name}, Spec: link.Spec})
-		})
-	}
-	Expect(group.Wait()).To(Succeed())
-	return fmt.Sprint(len(claims.Items), " claims and ", len(links.Items), " links")
 }

@@ -165,6 +165,12 @@ func (h *history) backlog() int {
 	return len(h.unanswered)
 }
 
+func (h *history) answered(link v1.LinkReference) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.links[link]) > 0 && !h.unanswered[link]
+}
+
 // recentCodes returns the last codes granted in a domain to a namespace, or with "" to any.
 func (h *history) recentCodes(domain, namespace string) (codes []string) {
 	h.mu.Lock()

@@ -78,13 +78,12 @@ spec:
         summary: Most candidates for generated codes are already taken.
     - alert: ShortlinkMemoryNearLimit
       expr: |
-        (go_memstats_sys_bytes{job=~"shortlink-.+"} - go_memstats_heap_released_bytes{job=~"shortlink-.+"})
-          / go_gc_gomemlimit_bytes{job=~"shortlink-.+"} > 0.9
+        go_gc_heap_live_bytes{job=~"shortlink-.+"} / go_gc_gomemlimit_bytes{job=~"shortlink-.+"} > 0.8
       for: 15m
       labels:
         severity: warning
       annotations:
-        summary: '{{ $labels.pod }} holds {{ $value | humanizePercentage }} of its GOMEMLIMIT.'
+        summary: 'The live heap of {{ $labels.pod }} is {{ $value | humanizePercentage }} of its GOMEMLIMIT.'
     - alert: ShortlinkClicksNotStored
       expr: sum by (pod) (increase(shortlink_click_batches_total{result="failed"}[5m])) > 0
       for: 15m

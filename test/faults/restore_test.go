@@ -1,0 +1,54 @@
+package faults_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/hack/local"
+)
+
+// restoreCluster empties the cluster and fills it as Velero does: claims, domains and then links,
+// with no status, counters or key, and the programs running.
+func restoreCluster(ctx context.Context, w *world, _ *rand.Rand) string {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	w.stopPods()
+	var claims v1.CodeClaimList
+	var links v1.ShortLinkList
+	Expect(w.client.List(ctx, &claims)).To(Succeed())
+	Expect(w.client.List(ctx, &links)).To(Succeed())
+
+	for _, namespace := range append([]string{local.Namespace}, namespaces...) {
+		for _, kind := range []client.Object{&v1.ShortLink{}, &corev1.ConfigMap{}, &corev1.Secret{}} {
+			Expect(w.client.DeleteAllOf(ctx, kind, client.InNamespace(namespace))).To(Succeed())
+		}
+	}
+	Expect(w.client.DeleteAllOf(ctx, &v1.LinkDomain{})).To(Succeed())
+	Expect(w.client.DeleteAllOf(ctx, &v1.CodeClaim{})).To(Succeed())
+	w.startPods()
+
+	var group errgroup.Group
+	group.SetLimit(4)
+	for _, claim := range claims.Items {
+		group.Go(func() error {
+			return w.client.Create(ctx, &v1.CodeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: map[string]string{restored: ""}}, Spec: claim.Spec})
+		})
+	}
+	Expect(group.Wait()).To(Succeed())
+	w.createDomains(ctx)
+	for _, link := range links.Items {
+		group.Go(func() error {
+			return w.client.Create(ctx, &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: link.Namespace, Name: link.Name}, Spec: link.Spec})
+		})
+	}
+	Expect(group.Wait()).To(Succeed())
+	return fmt.Sprint(len(claims.Items), " claims and ", len(links.Items), " links")
+}
