@@ -43,13 +43,13 @@ func cpuSeconds(pids []int) (seconds []float64) {
 // cpuDuring returns the CPU time that each process took while work ran.
 func cpuDuring(work func() error, pids ...int) ([]time.Duration, error) {
 	took := make([]time.Duration, len(pids))
-	add := func(sign time.Duration) error {
+	add := func(sign int64) error {
 		for i, pid := range pids {
 			total, err := cpuTime(pid)
 			if err != nil {
 				return err
 			}
-			took[i] += sign * total
+			took[i] += time.Duration(sign * int64(total))
 		}
 		return nil
 	}

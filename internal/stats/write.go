@@ -148,7 +148,8 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 func encode(rows []Row, keep func(Row) bool) string {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	out := append((*buffer)[:0], '[')
+	out := (*buffer)[:0]
+	out = append(out, '[')
 	for _, row := range rows {
 		if !keep(row) {
 			continue
@@ -161,8 +162,9 @@ func encode(rows []Row, keep func(Row) bool) string {
 		out = appendText(out, string(row.Dimension), row.Value)
 		out = append(strconv.AppendInt(out, row.Clicks, 10), ']')
 	}
-	*buffer = append(out, ']')
-	return string(*buffer)
+	out = append(out, ']')
+	*buffer = out
+	return string(out)
 }
 
 // appendText appends JSON strings, each with a comma. It replaces what

@@ -32,13 +32,15 @@ type conn struct {
 
 // trackState starts the time limits.
 func trackState(socket net.Conn, state fasthttp.ConnState) {
-	switch c := socket.(*conn); {
-	case state == fasthttp.StateIdle:
+	c := socket.(*conn)
+	switch state {
+	case fasthttp.StateIdle:
 		c.idle, c.readBy.wanted = true, c.began+IdleTimeout
-	case state == fasthttp.StateActive:
+	case fasthttp.StateActive:
 		if c.requested = time.Since(started); c.idle {
 			c.begin(c.requested)
 		}
+	default:
 	}
 }
 

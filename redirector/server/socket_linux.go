@@ -63,9 +63,13 @@ func (s *socket) Read(p []byte) (int, error) {
 }
 
 func (s *socket) Write(p []byte) (written int, err error) {
-	for n := 0; written < len(p) && err == nil; written += n {
+	for written < len(p) {
 		s.call, s.buffer = unix.SYS_SENDTO, p[written:]
-		n, err = s.result(s.raw.Write(s.attempt))
+		n, err := s.result(s.raw.Write(s.attempt))
+		if err != nil {
+			return written, err
+		}
+		written += n
 	}
-	return written, err
+	return written, nil
 }

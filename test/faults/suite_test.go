@@ -31,7 +31,7 @@ func TestFaults(t *testing.T) {
 }
 
 // codesPerRound keeps a round's objects few enough that a crashed replica is soon back.
-const codesPerRound = 5000
+const codesPerRound = 7000
 
 func setting(name string, unset int) int {
 	GinkgoHelper()

@@ -92,7 +92,7 @@ func (u *user) newSpec() v1.ShortLinkSpec {
 	if u.dice.IntN(3) == 0 {
 		spec.Code = u.contested(spec.Domain)
 	}
-	for i := range u.dice.IntN(7) {
+	for i := range pick(u.dice, []int{0, 0, 1, 3, 24, 30}) {
 		spec.Aliases = append(spec.Aliases, fmt.Sprint(u.namespace, "-", u.serial, "-", i))
 	}
 	return spec

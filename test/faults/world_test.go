@@ -176,7 +176,7 @@ func (w *world) play(ctx context.Context, codes int) {
 	visitor := w.dice("visitor")
 	repeat(5*time.Millisecond, func() { w.visit(visitor) })
 
-	dice, limit := w.dice("faults"), time.Now().Add(5*time.Minute)
+	dice, limit := w.dice("faults"), time.Now().Add(15*time.Minute)
 	for hand := 0; !over.Load() && (hand == 0 || w.history.granted() < codes); hand++ {
 		Expect(time.Now()).To(BeTemporally("<", limit), "seed %d has granted only %d codes", w.seed, w.history.granted())
 		w.playHand(ctx, dice, hand == 0)

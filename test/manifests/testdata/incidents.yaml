@@ -22,8 +22,7 @@ tests:
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+5x60}
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+0x54 1+0x5}
-  - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
-  - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 40+0x60}
+  - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 70+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   promql_expr_test:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -50,8 +49,7 @@ tests:
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+30x60}
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+6x60}
-  - {series: 'go_memstats_sys_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
-  - {series: 'go_memstats_heap_released_bytes{job="shortlink-redirector",pod="r"}', values: 5+0x60}
+  - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 85+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   promql_expr_test:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
