@@ -17,7 +17,7 @@ import (
 )
 
 // gcPercent is below Go's 100, which would double the memory of an index that
-// seldom changes. Redirects make no garbage, so they do not pay for it.
+// seldom changes. Ordinary redirects make no garbage, so they do not pay for it.
 const gcPercent = 40
 
 func redirectorCommand() *cobra.Command {

@@ -58,9 +58,12 @@ func (b *bench) print(to io.Writer) error {
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "FIGURE\tSHORTLINK\tBASELINE\t\tRATIO\tRANGE\tGOAL")
 	for _, f := range b.figures {
-		ratios := f.ratios()
-		fmt.Fprintf(table, "%s\t%.4g %s\t%.4g\t%s\t%.2f\t%.2f-%.2f\t%s\n", f.name, median(f.ours), f.unit, median(f.baseline), f.against,
-			median(ratios), slices.Min(ratios), slices.Max(ratios), f.goal.judge(median(ratios)))
+		ratios, spread := f.ratios(), "one round"
+		if len(ratios) > 1 {
+			spread = fmt.Sprintf("%.2f-%.2f in %d", slices.Min(ratios), slices.Max(ratios), len(ratios))
+		}
+		fmt.Fprintf(table, "%s\t%.4g %s\t%.4g\t%s\t%.2f\t%s\t%s\n", f.name, median(f.ours), f.unit, median(f.baseline), f.against,
+			median(ratios), spread, f.goal.judge(median(ratios)))
 	}
 	return table.Flush()
 }

@@ -14,7 +14,7 @@ func TestARatioIsTheMedianOfItsRoundsAndAMissIsMarked(t *testing.T) {
 	if err := b.print(&out); err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []string{"speed 10 µs 10 nginx 0.90 0.80-2.00 at least 1.0: MISSED", "delay 3 ms 2 bare 1.50 1.50-1.50 at most 1.5"} {
+	for i, want := range []string{"speed 10 µs 10 nginx 0.90 0.80-2.00 in 3 at least 1.0: MISSED", "delay 3 ms 2 bare 1.50 one round at most 1.5"} {
 		if got := strings.Join(strings.Fields(strings.Split(out.String(), "\n")[i+1]), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

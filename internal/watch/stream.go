@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,17 +23,29 @@ func streaming(client *rest.RESTClient, resource string, empty runtime.Object) *
 	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
 	source.WatchFuncWithContext = func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 		options.Watch = true
-		body, err := client.Get().Resource(resource).VersionedParams(&options, metav1.ParameterCodec).
-			SetHeader("Accept", runtime.ContentTypeJSON).Stream(ctx)
-		if utilnet.IsProbableEOF(err) || utilnet.IsTimeout(err) {
-			return apiwatch.NewEmptyWatch(), nil // so that it resumes, with no need to list again
-		} else if err != nil {
+		body, err := open(ctx, client.Get().Resource(resource).VersionedParams(&options, metav1.ParameterCodec).SetHeader("Accept", runtime.ContentTypeJSON))
+		if err != nil {
 			return nil, err
 		}
 		reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
 		return apiwatch.NewStreamWatcher(&events{body: body, decoder: json.NewDecoder(body), empty: empty}, reporter), nil
 	}
 	return source
+}
+
+// open tries again after a hang-up, since an informer answers any error by listing everything again.
+func open(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
+	for attempt := 1; ; attempt++ {
+		body, err := request.Stream(ctx)
+		if attempt == 10 || !utilnet.IsProbableEOF(err) && !utilnet.IsTimeout(err) {
+			return body, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 // events decodes a watch.

@@ -17,7 +17,8 @@ var started = time.Now()
 // and move a timer three times a request. Only Close may be called by another goroutine than its own.
 type conn struct {
 	net.Conn
-	all *connections
+	all          *connections
+	keepsBuffers bool
 
 	// requested is when the last request's first bytes came. Its time limits count from
 	// began, which is the same but for the first: that is when the connection was accepted.
@@ -66,7 +67,9 @@ func (c *conn) Read(p []byte) (n int, err error) {
 		n, err = c.Conn.Read(p)
 	}
 	c.waitingSince.Store(0)
-	c.received += n
+	if c.received += n; err != nil && c.received > 0 && errors.Is(err, net.ErrClosed) {
+		return n, errCrowded // for net.ErrClosed, fasthttp would skip refuse, which drops the buffers
+	}
 	return n, err
 }
 

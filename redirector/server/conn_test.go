@@ -33,6 +33,7 @@ func TestAnIdleConnectionOutlastsItsRequestsDeadlineButNotItsOwn(t *testing.T) {
 }
 
 func TestRoomIsMadeByClosingTheLongestWaitAndNeverABusyConnection(t *testing.T) {
+	time.Sleep(minimumWait - time.Since(started)) // until a wait can have been long
 	all := &connections{limit: 3, open: map[*conn]struct{}{}}
 	add := func(waitingSince int64) *conn {
 		ours, _ := net.Pipe()
@@ -41,8 +42,13 @@ func TestRoomIsMadeByClosingTheLongestWaitAndNeverABusyConnection(t *testing.T) 
 		return c
 	}
 	busy, longest, recent := add(0), add(1), add(2)
+	inUse := add(int64(time.Since(started) + time.Hour))
+	if _, open := all.open[recent]; !open {
+		t.Error("the shorter wait was ended first")
+	}
 	add(0)
-	for c, kept := range map[*conn]bool{busy: true, longest: false, recent: true} {
+	add(0)
+	for c, kept := range map[*conn]bool{busy: true, longest: false, recent: false, inUse: true} {
 		if _, open := all.open[c]; open != kept {
 			t.Errorf("the one waiting since %d: open is %v", c.waitingSince.Load(), open)
 		}

@@ -12,33 +12,28 @@ import (
 
 // count completes a click with who made it, and counts it.
 func (s *Server) count(ctx *fasthttp.RequestCtx, click *clicks.Click) {
-	referrer, prefetch := readCircumstances(ctx)
 	switch click.Agent = s.agents.Read(view(ctx.UserAgent())); {
 	case ctx.IsHead():
 		click.Kind = stats.Head
-	case prefetch:
+	case isPrefetch(ctx):
 		click.Kind = stats.Prefetch
 	case click.Agent.Bot:
 		click.Kind = stats.Bot
 	default:
 		click.Kind, click.Referrer, click.Country = stats.Person, stats.Direct, s.country(ctx)
-		if referrer != "" {
+		if referrer := header(ctx, fasthttp.HeaderReferer); referrer != "" {
 			click.Referrer = visitor.Referrer(referrer)
 		}
 	}
 	s.options.Clicks.Count(click)
 }
 
-// readCircumstances returns the Referer, and whether a browser asks on a guess that its user will.
-// One pass over the headers costs less than looking up five.
-func readCircumstances(ctx *fasthttp.RequestCtx) (referrer string, prefetch bool) {
-	for name, value := range ctx.Request.Header.All() {
-		switch string(name) {
-		case fasthttp.HeaderReferer:
-			referrer = view(value)
-		case "Sec-Purpose", "Purpose", "X-Purpose", "X-Moz":
-			prefetch = prefetch || strings.HasPrefix(view(value), "prefetch") || view(value) == "preview"
+// isPrefetch reports whether a browser asks on a guess that its user will.
+func isPrefetch(ctx *fasthttp.RequestCtx) bool {
+	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"} {
+		if purpose := view(ctx.Request.Header.PeekCanonical(bytesOf(name))); strings.HasPrefix(purpose, "prefetch") || purpose == "preview" {
+			return true
 		}
 	}
-	return referrer, prefetch
+	return false
 }

@@ -14,6 +14,8 @@ const (
 	MaxSlowRequests = 64
 	slowBytes       = 1 << 10
 
+	// minimumWait keeps a connection that is in use from being closed under its next request.
+	minimumWait = 250 * time.Millisecond
 	// evictionSample is how many connections are compared to find one that has waited long.
 	evictionSample = 16
 )
@@ -22,8 +24,9 @@ var errCrowded = errors.New("too many large requests are arriving slowly")
 
 // connections keeps those who only hold a connection from shutting out those who use one.
 type connections struct {
-	limit int
-	slow  atomic.Int32
+	limit   int
+	slow    atomic.Int32
+	evicted atomic.Uint32
 
 	mu   sync.Mutex
 	open map[*conn]struct{}
@@ -55,6 +58,7 @@ func (cs *connections) add(socket net.Conn) *conn {
 	c.begin(time.Since(started))
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
+	c.keepsBuffers = len(cs.open) < keepingConnections
 	cs.open[c] = struct{}{}
 	return c
 }
@@ -68,6 +72,7 @@ func (cs *connections) remove(c *conn) {
 // evict closes a connection that has long been waiting for its client, if limit or more are open.
 func (cs *connections) evict(limit int) {
 	if c := cs.longWaiting(limit); c != nil {
+		cs.evicted.Add(1)
 		_ = c.Close()
 	}
 }
@@ -78,10 +83,10 @@ func (cs *connections) longWaiting(limit int) (longest *conn) {
 	if len(cs.open) < limit {
 		return nil
 	}
-	compared, earliest := 0, int64(0)
+	compared, earliest, latest := 0, int64(0), int64(time.Since(started)-minimumWait)
 	for c := range cs.open {
 		since := c.waitingSince.Load()
-		if since == 0 {
+		if since == 0 || since > latest {
 			continue
 		}
 		if longest == nil || since < earliest {

@@ -80,6 +80,15 @@ func newMetrics(registry prometheus.Registerer, x *index.Index) *metrics {
 	return m
 }
 
+func countShedConnections(registry prometheus.Registerer, closed, refused func() uint32) {
+	for how, count := range map[string]func() uint32{"closed": closed, "refused": refused} {
+		promauto.With(registry).NewCounterFunc(prometheus.CounterOpts{
+			Name: "shortlink_connections_shed_total", Help: "Connections that were closed to make room, or refused for lack of it.",
+			ConstLabels: prometheus.Labels{"how": how},
+		}, func() float64 { return float64(count()) })
+	}
+}
+
 func (m *metrics) observe(result outcome, took time.Duration) {
 	m.requests[result].Inc()
 	if result == redirected {

@@ -35,14 +35,11 @@ const (
 	AnswerTimeout  = 2 * RequestTimeout
 	// IdleTimeout is above that of common proxies, so that they close first.
 	IdleTimeout = 2 * time.Minute
-
-	// keptBytes is the largest request or page whose memory a connection keeps for its next.
-	keptBytes = 2 << 10
 )
 
 // Options configures a Server.
 type Options struct {
-	// MaxConnections is how many are kept. For one more, one that is waiting for its client is closed.
+	// MaxConnections is how many are kept. For one more, one that has long been waiting for its client is closed.
 	MaxConnections int
 	TrustedProxies visitor.Proxies
 	// CountryHeader is where a trusted proxy puts the visitor's country.
@@ -68,6 +65,8 @@ type Server struct {
 	open     atomic.Bool
 	draining atomic.Bool
 
+	connections *connections
+
 	workers gate
 	images  cache[qrImage, []byte]
 	reports *reports // nil without a database
@@ -79,13 +78,13 @@ func New(x *index.Index, options Options) *Server {
 	if options.Stats != nil {
 		s.reports = newReports(options.Stats.Report, options)
 	}
-	fasthttp.SetBodySizePoolLimit(keptBytes, 4*keptBytes)
+	fasthttp.SetBodySizePoolLimit(ordinaryBytes, 2*ordinaryBytes)
 	s.http = &fasthttp.Server{
 		Handler:      s.handle,
 		ErrorHandler: s.refuse,
 		Logger:       quiet{},
 		ConnState:    trackState,
-		// One that was closed to make room is still counted here for a moment.
+		// Past MaxConnections and this room for a rush, when none has waited long, a new one gets a 503.
 		Concurrency:     options.MaxConnections + options.MaxConnections/4 + 16,
 		ReadBufferSize:  MaxHeaderBytes,
 		LazyRequestTime: true,
@@ -99,13 +98,13 @@ func New(x *index.Index, options Options) *Server {
 		NoDefaultContentType:         true,
 		CloseOnShutdown:              true,
 	}
+	s.connections = &connections{limit: options.MaxConnections, open: map[*conn]struct{}{}}
+	countShedConnections(options.Registry, s.connections.evicted.Load, s.http.GetRejectedConnectionsCount)
 	return s
 }
 
 // Serve answers on l until Shutdown.
-func (s *Server) Serve(l net.Listener) error {
-	return s.http.Serve(listener{l, &connections{limit: s.options.MaxConnections, open: map[*conn]struct{}{}}})
-}
+func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s.connections}) }
 
 // Open starts the answering. Before the index is complete, a 404 or 410 could be a lie.
 func (s *Server) Open() { s.open.Store(true) }
@@ -130,9 +129,8 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if !discardBody(ctx) || s.draining.Load() {
 		ctx.SetConnectionClose()
 	}
-	if len(ctx.Request.Header.RawHeaders())+len(ctx.Request.Header.RequestURI()) > keptBytes {
-		ctx.Request.Header = fasthttp.RequestHeader{}
-		*ctx.URI() = fasthttp.URI{}
+	if !keepsBuffers(ctx) {
+		dropBuffers(ctx)
 	}
 }
 
@@ -162,14 +160,17 @@ func (s *Server) refuse(ctx *fasthttp.RequestCtx, err error) {
 
 func (s *Server) fail(ctx *fasthttp.RequestCtx, result outcome, statusCode int, message string) {
 	s.metrics.requests[result].Inc()
+	dropBuffers(ctx)
 	ctx.Error(message+"\n", statusCode)
 	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, noStore)
 	ctx.SetConnectionClose()
 }
 
+// chunked is the ContentLength of a body that has none.
+const chunked = -1
+
 // discardBody reports whether the connection is left at the start of the next request.
 func discardBody(ctx *fasthttp.RequestCtx) bool {
-	const chunked = -1
 	length := ctx.Request.Header.ContentLength()
 	if length <= 0 && length != chunked || !ctx.Request.IsBodyStream() {
 		return true

@@ -26,6 +26,8 @@ const leaseDuration = 2 * time.Second
 // pod runs a program, and runs it again whenever it crashes.
 type pod struct {
 	stop func()
+	// served holds the keepsakes that a redirector has served, and so must serve whenever it is ready.
+	served sync.Map
 
 	mu   sync.Mutex
 	line *line
@@ -36,8 +38,6 @@ type pod struct {
 type site struct {
 	harness.Visitor
 	ready func() bool
-	// served holds the keepsakes that it has redirected, and so must go on redirecting.
-	served sync.Map
 }
 
 func (p *pod) current() (*line, *site) {

@@ -59,7 +59,13 @@ var _ = It("keeps its promises through faults, and then settles", func(ctx conte
 	}
 
 	By("having met everything that it is meant to")
-	for _, what := range slices.Concat(slices.Collect(maps.Keys(edits)), commonMishaps, []string{takeOvers, redirects, keepsakeVisits}) {
+	meant := slices.Concat(slices.Collect(maps.Keys(edits)), commonMishaps, []string{takeOvers, redirects, keepsakeVisits})
+	if wanted > 3*codesPerRound {
+		for _, write := range writes {
+			meant = append(meant, "crash before "+write, "crash after "+write)
+		}
+	}
+	for _, what := range meant {
 		Expect(totals).To(HaveKey(what))
 	}
 })

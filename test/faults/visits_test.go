@@ -63,7 +63,8 @@ func (c codeID) url() string { return "https://" + c.domain + ".test/" + c.key }
 
 // visit asks a redirector for a keepsake, and for a code that was just in some status.
 func (w *world) visit(dice *rand.Rand) {
-	l, s := pick(dice, w.redirectors).current()
+	p := pick(dice, w.redirectors)
+	l, s := p.current()
 	if s == nil || !s.ready() {
 		return
 	}
@@ -81,9 +82,9 @@ func (w *world) visit(dice *rand.Rand) {
 		return
 	}
 	got, err := s.Visit(c.url())
-	if _, before := s.served.Load(c); got.Location == link.Spec.Target {
+	if _, before := p.served.Load(c); got.Location == link.Spec.Target {
 		w.trace.count(keepsakeVisits)
-		s.served.Store(c, true)
+		p.served.Store(c, true)
 	} else if before && s.ready() {
 		w.visits.complain(breach{noDrift, fmt.Sprintf("%s stopped redirecting %s to %s: status %d, Location %q, error %v",
 			l.name, c.url(), link.Spec.Target, got.Status, got.Location, err), []string{c.key, nameOf(idOf(link))}})

@@ -84,24 +84,37 @@ var _ = Describe("While others are served, the listener", func() {
 		}
 	})
 
-	DescribeTable("makes room among more connections than it keeps", func(ctx context.Context, headers string, answered bool) {
-		for range crowd {
-			if !answered {
-				connect(headers)
-				continue
+	It("makes room among more connections than it keeps", func(ctx context.Context) {
+		for i := range crowd {
+			if i%4 == 0 {
+				connect("")
+			} else {
+				Expect(connect(start + "\r\n").status()).To(Equal(http.StatusFound))
 			}
-			Expect(connect(start + headers + "\r\n").status()).To(Equal(http.StatusFound))
 		}
-		Eventually(func() (float64, error) { return redirector.Metric(ctx, "process_open_fds") }).Should(BeNumerically("<", maxConnections+50))
+		Expect(redirector.Metric(ctx, "process_open_fds")).To(BeNumerically("<", maxConnections*5/4+50))
+		Expect(redirector.Metric(ctx, `shortlink_connections_shed_total{how="closed"}`)).To(BeNumerically(">", 0))
+	})
+
+	DescribeTable("keeps no memory of a large request", func(ctx context.Context, request func() string, status int) {
+		for range 250 {
+			Expect(connect(request() + "\r\n").status()).To(Equal(status))
+			if status != http.StatusFound { // the next connection inherits its buffers
+				Expect(connect(start + "\r\n").status()).To(Equal(http.StatusFound))
+			}
+		}
+		// Kept, each would take 200 KiB or more.
+		Expect(redirector.Metric(ctx, "go_gc_heap_live_bytes")).To(BeNumerically("~", 20<<20, 19<<20))
 	},
-		Entry("that are silent", "", false),
-		Entry("that are idle after a small request", "", true),
-		Entry("that are idle after the largest", tinyHeaders, true),
+		Entry("with many headers", func() string { return start + tinyHeaders }, http.StatusFound),
+		Entry("with many trailers", func() string { return start + "Transfer-Encoding: chunked\r\n\r\n0\r\n" + tinyHeaders }, http.StatusFound),
+		Entry("with a long query", func() string { return strings.Replace(start, "wiki", "wiki?"+strings.Repeat("é", 15000), 1) }, http.StatusFound),
+		Entry("that is refused", func() string { return "GET /wiki HTTP/1.1\r\n" + tinyHeaders }, http.StatusBadRequest),
 	)
 
 	It("waits for only so many large requests", func() {
 		var clients []client
-		for range maxConnections / 2 {
+		for range 300 {
 			clients = append(clients, connect(start+tinyHeaders))
 		}
 		statuses := map[int]int{}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"testing"
@@ -25,7 +26,7 @@ func TestListener(t *testing.T) { harness.RunSuite(t, "Listener") }
 
 const (
 	target = "https://example.com/wiki"
-	// memoryCap is what the shipped limit leaves beside 100,000 links. Past it, the process dies.
+	// memoryCap is what the shipped limit leaves beside the live heap of 100,000 links. Past it, the process dies.
 	memoryCap = 400 << 20
 	// patience bounds every wait for the redirector.
 	patience = 30 * time.Second
@@ -52,7 +53,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 func startRedirector(ctx context.Context, limits ...string) {
 	GinkgoHelper()
 	GinkgoT().Setenv("GOMEMLIMIT", strconv.Itoa(memoryCap*3/4))
-	redirector = cluster.StartRedirector(ctx)
+	redirector = cluster.StartRedirector(ctx, "--stats-database", "sqlite:"+filepath.Join(GinkgoT().TempDir(), "clicks.db"))
 	limits = append(limits, "--pid", strconv.Itoa(redirector.PID()), fmt.Sprint("--data=", memoryCap))
 	output, err := exec.CommandContext(ctx, "prlimit", limits...).CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
