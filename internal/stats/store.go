@@ -43,8 +43,11 @@ var (
 	postgres = dialect{
 		goose:    goose.DialectPostgres,
 		elements: "jsonb_array_elements($1::text::jsonb)",
-		// The timeout frees the lock of a replica that froze or was cut off.
-		lockWriters: fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off; SELECT pg_advisory_xact_lock(%d)", int64(writerLock)),
+		// The timeout frees the lock of a replica that froze or was cut off. A plan that was made
+		// while the table was small, or before it was analysed, would read all of it for every batch.
+		lockWriters: "SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off; " +
+			"SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off; " +
+			fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", int64(writerLock)),
 	}
 )
 

@@ -106,7 +106,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 				spared = ByKind // the chart of AllTime needs these
 			}
 			w := windows[period]
-			_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_clicks WHERE span = $1 AND start < $2 AND dimension <> $3`,
+			_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_clicks WHERE span + 0 = $1 AND start + 0 < $2 AND dimension <> $3`,
 				w.seconds(), w.from(now), string(spared))
 			if err != nil {
 				return err

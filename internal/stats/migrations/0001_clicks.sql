@@ -15,7 +15,8 @@ CREATE TABLE shortlink_clicks (
     weight    bigint NOT NULL,
     PRIMARY KEY (domain, namespace, code, span, start, dimension, value)
 );
-CREATE INDEX shortlink_clicks_age ON shortlink_clicks (span, start);
+-- For pruning alone. On the plain columns, PostgreSQL would use it to find one code's bucket among all.
+CREATE INDEX shortlink_clicks_age ON shortlink_clicks ((span + 0), (start + 0));
 
 -- The last batch that each redirector process has added.
 CREATE TABLE shortlink_writers (

@@ -1,0 +1,37 @@
+package statistics
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/shortlink-operator/shortlink/internal/stats"
+)
+
+var _ = It("PostgreSQL reads only the rows that a batch touches, however the table grows", func(ctx context.Context) {
+	const batches, codes, spans = 30, 200, 4
+	dsn, now := newPostgres(ctx), time.Now()
+	store := open(dsn)
+	for i := range batches {
+		batch := stats.Batch{Writer: "w", Sequence: int64(i + 1)}
+		for j := range codes {
+			code := &stats.Code{Domain: "default", Namespace: "docs", Key: fmt.Sprint(j, "-", i)}
+			batch.Rows = append(batch.Rows, stats.Row{Code: code, Time: now, Dimension: stats.ByReferrer, Value: "news.example", Clicks: 1})
+		}
+		Expect(store.Add(ctx, batch, now)).To(Succeed())
+	}
+	Expect(store.Prune(ctx, now)).To(Succeed())
+	Expect(store.Close()).To(Succeed()) // a session reports its counts as it ends
+
+	db := connect(dsn)
+	var inserted, read int
+	Eventually(func() (int, error) {
+		err := db.QueryRowContext(ctx, `SELECT n_tup_ins, seq_tup_read + (SELECT SUM(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = t.relid)
+			FROM pg_stat_user_tables AS t WHERE relname = 'shortlink_clicks'`).Scan(&inserted, &read)
+		return inserted, err
+	}).Should(Equal(batches * codes * spans))
+	Expect(read).To(BeNumerically("<=", 3*inserted))
+})
