@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,10 +13,6 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector"
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
-
-// gcPercent is below Go's 100, which would double the memory of an index that
-// seldom changes. Ordinary redirects make no garbage, so they do not pay for it.
-const gcPercent = 40
 
 func redirectorCommand() *cobra.Command {
 	var shared serve.Flags
@@ -48,9 +42,6 @@ func redirectorCommand() *cobra.Command {
 			} else if options.Stats != nil {
 				defer options.Stats.Close()
 			}
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
-			}
 			process, err := shared.Start("redirector")
 			if err != nil {
 				return err
@@ -61,6 +52,7 @@ func redirectorCommand() *cobra.Command {
 				return err
 			}
 			ctx := cmd.Context()
+			go serve.PaceCollections(ctx)
 			listener, err := serve.Listen(ctx, "bind-address", address)
 			if err != nil {
 				return err

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	talliesPerBatch = 1000
+	// talliesPerBatch is small because, on one processor, redirects wait while a batch is encoded.
+	talliesPerBatch = 200
 	batchTimeout    = 30 * time.Second
 	pruneInterval   = time.Hour
 )

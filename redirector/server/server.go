@@ -98,6 +98,7 @@ func New(x *index.Index, options Options) *Server {
 		NoDefaultContentType:         true,
 		CloseOnShutdown:              true,
 	}
+	s.agents.Read("") // builds the parser, which would hold up the first visitors
 	s.connections = &connections{limit: options.MaxConnections, open: map[*conn]struct{}{}}
 	countShedConnections(options.Registry, s.connections.evicted.Load, s.http.GetRejectedConnectionsCount)
 	return s
