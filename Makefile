@@ -159,7 +159,7 @@ test-release: ## Run the programs from this platform's release archives, and fro
 .PHONY: bench
 bench: controlplane build ## Measure speed and memory beside nginx and bare clients (Linux; PARTS="cpu memory", ROUNDS=3)
 	go build -o bin/ ./hack/bench
-	PATH="$$PATH:/usr/sbin" hack/with-postgres.sh bin/bench -rounds $(ROUNDS) $(PARTS)
+	PATH="$$PATH:/usr/sbin" POSTGRES_UNDER="taskset --cpu-list 1 chrt --idle 0" hack/with-postgres.sh bin/bench -rounds $(ROUNDS) $(PARTS)
 
 .PHONY: bench-go
 bench-go: ## Run the Go benchmarks

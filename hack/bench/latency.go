@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -11,37 +10,39 @@ import (
 )
 
 func (b *bench) latency(ctx context.Context) error {
-	c, err := b.cluster(ctx, few)
-	if err != nil {
-		return err
-	}
-	defer c.stopAll()
-	nginx, stop, err := b.runNginx(ctx, c.entries)
+	c, nginx, stop, err := b.clusterWithNginx(ctx, few)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	redirector, err := c.runPinnedRedirector(ctx, "--stats-database", b.postgres)
-	if err != nil {
-		return err
-	}
 	half, err := b.halfLoad(ctx, c.entries, nginx)
 	if err = errors.Join(err, yieldCores(ctx)); err != nil {
 		return err
 	}
 
-	for _, changes := range []int{0, 100} {
-		p99 := func(s server) func() (float64, error) {
-			return func() (float64, error) { return b.p99While(ctx, c, changes, half, s) }
-		}
-		values, err := takeTurns(b.rounds, p99(redirector), p99(nginx))
+	for _, trial := range []struct {
+		name, database   string
+		changesPerSecond int
+		duration         time.Duration
+	}{
+		{"no statistics", "", 0, 2 * time.Second},
+		{"no statistics, 100 changes a second", "", 100, 5 * time.Second},
+		{"PostgreSQL on wrk's core", b.postgres, 0, flushInterval},
+	} {
+		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", trial.database)
 		if err != nil {
 			return err
 		}
-		b.report(figure{
-			name: fmt.Sprintf("p99 latency at half load, %d changes a second", changes), unit: "µs",
-			ours: values[0], baseline: values[1], against: "nginx", goal: goal{atMost: 1.5},
-		})
+		half.duration = trial.duration
+		p99 := func(s server) func() (float64, error) {
+			return func() (float64, error) { return b.p99While(ctx, c, trial.changesPerSecond, half, s) }
+		}
+		values, err := takeTurns(b.rounds*int(flushInterval/trial.duration), p99(redirector), p99(nginx))
+		if err != nil {
+			return err
+		}
+		b.report(figure{name: "p99 at half load, " + trial.name, unit: "µs", ours: values[0], baseline: values[1], against: "nginx", goal: goal{atMost: 1.5}})
+		c.stopAll()
 	}
 	return nil
 }
@@ -49,20 +50,23 @@ func (b *bench) latency(ctx context.Context) error {
 // halfLoad finds how many connections, each pausing between requests, send half of what nginx can answer.
 func (b *bench) halfLoad(ctx context.Context, entries []entry, nginx server) (load, error) {
 	l := load{entries: entries, connections: 64, duration: 2 * time.Second}
-	full, err := b.send(ctx, l, nginx)
+	rates, err := takeTurns(3, func() (float64, error) {
+		result, err := b.send(ctx, l, nginx)
+		return result.perSecond, err
+	})
 	if err != nil {
 		return load{}, err
 	}
+	full := median(rates[0])
 	l.pause = time.Millisecond
-	for range 4 {
+	for range 3 {
 		paced, err := b.send(ctx, l, nginx)
 		if err != nil {
 			return load{}, err
 		}
-		progress("  %d connections send %.0f of %.0f requests a second", l.connections, paced.perSecond, full.perSecond)
-		l.connections = min(1000, int(math.Round(float64(l.connections)*full.perSecond/2/paced.perSecond)))
+		progress("  %d connections send %.0f of %.0f requests a second", l.connections, paced.perSecond, full)
+		l.connections = min(1000, int(math.Round(float64(l.connections)*full/2/paced.perSecond)))
 	}
-	l.duration = flushInterval
 	return l, nil
 }
 

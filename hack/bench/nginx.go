@@ -31,6 +31,15 @@ http {
 }
 `
 
+// clusterWithNginx returns a cluster and an nginx with the same links. stop ends nginx and the cluster's programs.
+func (b *bench) clusterWithNginx(ctx context.Context, size int) (c *cluster, nginx server, stop func(), err error) {
+	if c, err = b.cluster(ctx, size); err != nil {
+		return nil, server{}, nil, err
+	}
+	nginx, stopNginx, err := b.runNginx(ctx, c.entries)
+	return c, nginx, func() { stopNginx(); c.stopAll() }, err
+}
+
 // runNginx serves entries from a map, on the servers' core, until stop is called.
 func (b *bench) runNginx(ctx context.Context, entries []entry) (s server, stop func(), err error) {
 	if s.address, err = local.FreeAddress(); err != nil {

@@ -95,9 +95,9 @@ func controlPlanes(ctx context.Context) (pids []int) {
 	return pids
 }
 
-// yieldCores leaves this process and its control planes only the time that nothing else wants, as if they were on other machines.
+// yieldCores leaves the control planes only the time that nothing else wants, as if they were on other machines.
 func yieldCores(ctx context.Context) error {
-	for _, pid := range append(controlPlanes(ctx), os.Getpid()) {
+	for _, pid := range controlPlanes(ctx) {
 		if output, err := exec.CommandContext(ctx, "chrt", "--all-tasks", "--idle", "--pid", "0", strconv.Itoa(pid)).CombinedOutput(); err != nil {
 			return fmt.Errorf("chrt: %w: %s", err, output)
 		}

@@ -21,12 +21,7 @@ func (b *bench) redirectCPU(ctx context.Context) error {
 }
 
 func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
-	c, err := b.cluster(ctx, size)
-	if err != nil {
-		return err
-	}
-	defer c.stopAll()
-	nginx, stop, err := b.runNginx(ctx, c.entries)
+	c, nginx, stop, err := b.clusterWithNginx(ctx, size)
 	if err != nil {
 		return err
 	}
@@ -78,8 +73,7 @@ func (c *cluster) runPinnedRedirector(ctx context.Context, flags ...string) (ser
 	if err != nil {
 		return server{}, err
 	}
-	// Once its clicks are stored, a flush interval has just begun.
-	return s, errors.Join(s.check(ctx, c.entries), s.awaitFlush(ctx))
+	return s, s.check(ctx, c.entries)
 }
 
 // cpuPerRedirect returns each server's microseconds. They include storing the clicks, however long after the load that ends.
@@ -118,7 +112,7 @@ func (s server) awaitFlush(ctx context.Context) error {
 		} else if waiting == 0 {
 			break
 		}
-		time.Sleep(time.Second) // a scrape costs the redirector CPU too
+		time.Sleep(4 * time.Second) // a scrape costs the redirector CPU too
 	}
 	for _, series := range []string{"shortlink_clicks_dropped_total", "shortlink_clicks_without_detail_total", `shortlink_click_batches_total{result="failed"}`} {
 		if n, err := s.process.Metric(ctx, series); err != nil || n > 0 {
