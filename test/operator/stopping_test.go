@@ -9,10 +9,13 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
+// powerless is a service account with no role.
+const powerless = "nobody"
+
 var _ = DescribeTable("A server that cannot read the cluster stops when it is told to", func(ctx context.Context, subcommand string, flags ...string) {
-	_, err := cluster.KeyFor(ctx, local.Namespace, "nobody")
+	_, err := cluster.KeyFor(ctx, local.Namespace, powerless)
 	Expect(err).NotTo(HaveOccurred())
-	process := cluster.Run(ctx, "nobody", subcommand, flags...)
+	process := cluster.Run(ctx, powerless, subcommand, flags...)
 	Eventually(process.Log).Should(ContainSubstring("forbidden"))
 	Expect(process.Ready(ctx)).To(BeFalse())
 	Expect(process.Stop()).To(Succeed())

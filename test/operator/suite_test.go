@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/hack/local"
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
@@ -28,7 +29,8 @@ var _ = BeforeEach(func() {
 	}
 	requests := cluster.Audit()
 	DeferCleanup(func() {
-		Expect(harness.Forbidden(requests())).To(BeEmpty(), "the shipped RBAC allows all that the programs ask for")
+		shipped := slices.DeleteFunc(requests(), func(r local.Request) bool { return r.Account == powerless })
+		Expect(harness.Forbidden(shipped)).To(BeEmpty(), "the shipped RBAC allows all that the programs ask for")
 	})
 })
 

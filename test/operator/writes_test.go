@@ -46,7 +46,8 @@ var _ = Describe("The load on the API server", func() {
 		cluster.CreateLinks(ctx, rival, homeless)
 		cluster.WaitRefused(ctx, rival, "CodeTaken")
 		cluster.WaitRefused(ctx, homeless, "DomainNotFound")
-		Eventually(func() map[string]int { return harness.Writes(settling()) }).Should(HaveKeyWithValue("shortlinks/status", 4))
+		Eventually(func() map[string]int { return harness.Writes(settling()) }).
+			Should(And(HaveKeyWithValue("shortlinks/status", 4), HaveKeyWithValue("events", 1)))
 
 		requests := cluster.Audit()
 		writes := func() map[string]int { return harness.Writes(requests()) }
