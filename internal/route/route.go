@@ -15,8 +15,8 @@ import (
 type Route struct {
 	target       target.URL
 	queryPolicy  v1.QueryPolicy
-	statusCode   int32
 	cacheSeconds int32
+	statusCode   int16
 	disabled     bool
 	*options
 }
@@ -39,7 +39,7 @@ func New(spec *v1.ShortLinkSpec) (*Route, *Refusal) {
 	r := &Route{
 		target:      c.url("spec.target", spec.Target),
 		queryPolicy: spec.QueryPolicy,
-		statusCode:  cmp.Or(spec.StatusCode, http.StatusFound),
+		statusCode:  int16(cmp.Or(spec.StatusCode, http.StatusFound)),
 		disabled:    spec.Disabled,
 		options:     c.options(spec),
 	}

@@ -137,7 +137,7 @@ func (x *Index) join(claim *Claim) {
 		return
 	}
 	claim.link, claim.route, claim.declared = nil, route.Route{}, nil
-	if link := x.links[claim.holder]; link != nil && link.Route != nil && link.domain == claim.id.Domain && claim.among(link.served) && !claim.among(link.retired) {
+	if link := x.links[claim.holder()]; link != nil && link.Route != nil && link.domain == claim.id.Domain && claim.among(link.served) && !claim.among(link.retired) {
 		claim.link, claim.route, claim.declared = link, *link.Route, link.declared
 	}
 }

@@ -131,8 +131,8 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	defer x.mu.RUnlock()
 	counted := stats.Link{Domain: domain.Name, Namespace: link.ID.Namespace, Matching: domain.Spec.CodeMatching}
 	for _, c := range slices.Concat(link.served, link.retired) {
-		if claim := x.claim(domain.Name, c); claim != nil && claim.holder != link.ID {
-			if other := x.links[claim.holder]; other != nil && other.domain == domain.Name {
+		if claim := x.claim(domain.Name, c); claim != nil && claim.holder() != link.ID {
+			if other := x.links[claim.holder()]; other != nil && other.domain == domain.Name {
 				continue
 			}
 		}
@@ -159,9 +159,9 @@ func (x *Index) judge(domain *route.Domain, claim *Claim) Match {
 }
 
 func (x *Index) whyUnserved(domain *route.Domain, claim *Claim) Standing {
-	switch link := x.links[claim.holder]; {
-	case claim.holder.Name == "":
-		retired := x.retired[retirement{claim.id.Domain, claim.holder.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0
+	switch link := x.links[claim.holder()]; {
+	case claim.linkName == "":
+		retired := x.retired[retirement{claim.id.Domain, claim.id.Namespace, code.Key(claim.code, v1.MatchIgnoreCase)}] > 0
 		if domain.ReservedAsRetired(claim.code, retired) {
 			return Gone
 		}
@@ -188,7 +188,7 @@ func (x *Index) claim(domain, text string) *Claim {
 
 func (x *Index) admits(domain *route.Domain, claim *Claim) bool {
 	if domain.SelectsNamespaces() {
-		labels, known := x.namespaces[claim.holder.Namespace]
+		labels, known := x.namespaces[claim.id.Namespace]
 		if !known || domain.AdmitNamespace(labels) != nil {
 			return false
 		}

@@ -42,7 +42,7 @@ type Claim struct {
 	code     string
 
 	id                    stats.Code // its Key is empty if the claim is not binding
-	holder                LinkID
+	linkName              string
 	generated, ignoreCase bool
 
 	name    string
@@ -101,7 +101,7 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 		version:    claim.ResourceVersion,
 		id:         stats.Code{Domain: watch.Intern(spec.Domain), Namespace: watch.Intern(spec.Link.Namespace)},
 		code:       spec.Code,
-		holder:     LinkID{Namespace: watch.Intern(spec.Link.Namespace), Name: spec.Link.Name},
+		linkName:   spec.Link.Name,
 		generated:  spec.Origin == v1.OriginGenerated,
 		ignoreCase: spec.CodeMatching == v1.MatchIgnoreCase,
 	}
@@ -110,6 +110,9 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 	}
 	return record
 }
+
+// holder returns the link that the claim names.
+func (c *Claim) holder() LinkID { return LinkID{Namespace: c.id.Namespace, Name: c.linkName} }
 
 // GetObjectMeta lets an informer store the record.
 func (l *Link) GetObjectMeta() metav1.Object {
