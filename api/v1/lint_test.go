@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/shortlink-operator/shortlink/internal/lint"
-	"github.com/shortlink-operator/shortlink/internal/manifest"
+	"github.com/shortlink-operator/shortlink/internal/gitops/lint"
+	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
 // expectLintToAgree is called on every object that this suite asks the server to

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/catalog"
+	"github.com/shortlink-operator/shortlink/internal/formats"
 )
 
 var exportFormats = []string{"yaml", "json", "csv"}
@@ -117,7 +117,7 @@ func (e *exporting) printLinks(ctx context.Context, kube client.Client, namespac
 		fmt.Fprintf(progress, "Links: %d.\n", len(links))
 	}
 	if e.output == "csv" {
-		return catalog.WriteCSV(out, links)
+		return formats.WriteCSV(out, links)
 	}
 	return printManifests(out, e.output, links)
 }
@@ -140,12 +140,12 @@ func (e *exporting) checkDomain(ctx context.Context, kube client.Client, matched
 
 func (e *exporting) clean(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink, error) {
 	if !e.pin {
-		return catalog.CleanLink(link), nil
+		return formats.CleanLink(link), nil
 	}
 	if cause, _ := pendingCause(link); cause != "" {
 		fmt.Fprintf(progress, "Warning: link %s is not ready, and may get other codes in another cluster: %s\n", client.ObjectKeyFromObject(link), cause)
 	}
-	return catalog.Pinned(link)
+	return formats.Pinned(link)
 }
 
 func (e *exporting) printClaims(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
@@ -159,7 +159,7 @@ func (e *exporting) printClaims(ctx context.Context, kube client.Client, selecto
 		for n := range page.Items {
 			spec := &page.Items[n].Spec
 			if (e.domain == "" || spec.Domain == e.domain) && (e.scope.allNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
-				claims = append(claims, catalog.CleanClaim(&page.Items[n]))
+				claims = append(claims, formats.CleanClaim(&page.Items[n]))
 			}
 		}
 		if options.Continue = page.Continue; page.Continue == "" {
@@ -181,7 +181,7 @@ func (e *exporting) printDomains(ctx context.Context, kube client.Client, select
 	var domains []*v1.LinkDomain
 	for n := range list.Items {
 		if e.domain == "" || list.Items[n].Name == e.domain {
-			domains = append(domains, catalog.CleanDomain(&list.Items[n]))
+			domains = append(domains, formats.CleanDomain(&list.Items[n]))
 		}
 	}
 	if err := e.checkDomain(ctx, kube, len(domains), progress); err != nil {

@@ -17,13 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/catalog"
+	"github.com/shortlink-operator/shortlink/internal/formats"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 type importing struct {
 	cluster     cluster
-	options     catalog.Options
+	options     formats.Options
 	file        string
 	zone        string
 	output      string
@@ -35,14 +35,14 @@ type importing struct {
 }
 
 func importCommand(kube cluster) *cobra.Command {
-	i := importing{cluster: kube, options: catalog.Options{Name: linkName}}
+	i := importing{cluster: kube, options: formats.Options{Name: linkName}}
 	cmd := &cobra.Command{
 		Use:   "import FILE|-",
 		Short: "Turn a spreadsheet, or another tool's export, into links",
 		Long: fmt.Sprintf("Read a spreadsheet, a list of URLs, a _redirects file, or an export of Shlink, YOURLS, Bitly, Kutt, Dub\n"+
 			"or golink, and print manifests, or create the links with --apply. A second run changes nothing.\n\n"+
 			"Every row that cannot carry over is reported, and then nothing is written.\n"+
-			"A file may have %d MiB and %d rows.", catalog.MaxBytes>>20, catalog.MaxRows),
+			"A file may have %d MiB and %d rows.", formats.MaxBytes>>20, formats.MaxRows),
 		Example: `  # Write manifests for Git, with no cluster
   kubectl shortlink import links.csv -n docs >links.yaml
 
@@ -63,7 +63,7 @@ func importCommand(kube cluster) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&i.options.Format), "format", "", "One of "+strings.Join(catalog.Formats(), ", ")+". Unset, it is recognised from the content.")
+	flags.StringVar((*string)(&i.options.Format), "format", "", "One of "+strings.Join(formats.Formats(), ", ")+". Unset, it is recognised from the content.")
 	flags.StringVar(&i.options.BaseURL, "base-url", "", "The site of the targets that start with /, ./ or ../.")
 	flags.StringVar(&i.options.Domain, "domain", "", `The LinkDomain of rows that name none. Unset, the one called "default".`)
 	flags.StringToStringVar(&i.options.DomainFor, "domain-for", nil, "The LinkDomain for each host of the old short URLs, as HOST=NAME.")
@@ -74,7 +74,7 @@ func importCommand(kube cluster) *cobra.Command {
 	flags.BoolVar(&i.overwrite, "overwrite", false, "With --apply, replace the spec of a link that exists and differs. It keeps its retired codes, and its aliases if the row has none.")
 	flags.StringVar(&i.dryRun, "dry-run", "none", `With --apply: "client" needs no cluster, and "server" has the API server check the links. Neither stores them.`)
 	flags.DurationVar(&i.timeout, "timeout", 5*time.Minute, "With --apply, how long to wait for the links once they are written. 0 does not wait.")
-	offerFlag(cmd, "format", cobra.FixedCompletions(catalog.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	offerFlag(cmd, "format", cobra.FixedCompletions(formats.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	offerFlag(cmd, "output", cobra.FixedCompletions([]string{"yaml", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -96,7 +96,7 @@ func (i *importing) run(ctx context.Context, in io.Reader, out, progress io.Writ
 	if i.apply && i.dryRun != "client" {
 		return i.applyFile(ctx, in, out, progress)
 	}
-	read, err := catalog.Read(in, i.options)
+	read, err := formats.Read(in, i.options)
 	if err != nil {
 		return fmt.Errorf("%s %w", i.file, err)
 	}
@@ -105,7 +105,7 @@ func (i *importing) run(ctx context.Context, in io.Reader, out, progress io.Writ
 	}
 	links := make([]*v1.ShortLink, len(read.Entries))
 	for n := range read.Entries {
-		links[n] = catalog.CleanLink(&read.Entries[n].Link)
+		links[n] = formats.CleanLink(&read.Entries[n].Link)
 	}
 	if !i.apply {
 		return printManifests(out, i.output, links)
@@ -157,11 +157,11 @@ func (i *importing) readFlags() (err error) {
 
 // report prints every remark, and fails if nothing may be written. understood
 // is how many links the file held before a cluster had its say.
-func (i *importing) report(read *catalog.Catalog, understood int, progress io.Writer) error {
+func (i *importing) report(read *formats.Catalog, understood int, progress io.Writer) error {
 	buffered := bufio.NewWriter(progress)
 	defer buffered.Flush()
-	list := func(severity string, remarks []catalog.Remark) {
-		slices.SortStableFunc(remarks, func(a, b catalog.Remark) int { return cmp.Compare(a.Line, b.Line) })
+	list := func(severity string, remarks []formats.Remark) {
+		slices.SortStableFunc(remarks, func(a, b formats.Remark) int { return cmp.Compare(a.Line, b.Line) })
 		for _, remark := range remarks {
 			place := i.file
 			if remark.Line > 0 {

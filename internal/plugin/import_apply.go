@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/catalog"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/formats"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -29,7 +29,7 @@ const (
 
 // importStep is what becomes of one entry in the cluster.
 type importStep struct {
-	catalog.Entry
+	formats.Entry
 	// outcome is created, configured or unchanged, as kubectl says.
 	outcome string
 	// refusal is why the step cannot be taken.
@@ -47,7 +47,7 @@ func (i *importing) applyFile(ctx context.Context, in io.Reader, out, progress i
 	if i.options.Domains, err = importDomains(ctx, kube); err != nil {
 		return err
 	}
-	read, err := catalog.Read(in, i.options)
+	read, err := formats.Read(in, i.options)
 	if err != nil {
 		return fmt.Errorf("%s %w", i.file, err)
 	}
@@ -61,11 +61,11 @@ func (i *importing) applyFile(ctx context.Context, in io.Reader, out, progress i
 	read.Entries = nil
 	for _, step := range steps {
 		if step.refusal != nil {
-			read.Problems = append(read.Problems, catalog.Remark{Line: step.Line, Message: step.refusal.Error()})
+			read.Problems = append(read.Problems, formats.Remark{Line: step.Line, Message: step.refusal.Error()})
 		} else {
 			read.Entries = append(read.Entries, step.Entry)
 			for _, note := range step.notes {
-				read.Notes = append(read.Notes, catalog.Remark{Line: step.Line, Message: fmt.Sprintf("link %s %s", client.ObjectKeyFromObject(&step.Link), note)})
+				read.Notes = append(read.Notes, formats.Remark{Line: step.Line, Message: fmt.Sprintf("link %s %s", client.ObjectKeyFromObject(&step.Link), note)})
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func importDomains(ctx context.Context, kube client.Client) (map[string]*route.D
 }
 
 // plan compares the entries with the links of their namespaces.
-func (i *importing) plan(ctx context.Context, kube client.Client, namespace string, entries []catalog.Entry) ([]*importStep, error) {
+func (i *importing) plan(ctx context.Context, kube client.Client, namespace string, entries []formats.Entry) ([]*importStep, error) {
 	steps := make([]*importStep, len(entries))
 	for n, entry := range entries {
 		entry.Link.Namespace = cmp.Or(entry.Link.Namespace, namespace)
@@ -181,7 +181,7 @@ func (i *importing) compare(step *importStep, current *v1.ShortLink) {
 	switch {
 	case err != nil:
 		step.refusal = fmt.Errorf("link %s %w", client.ObjectKeyFromObject(current), err)
-	case equality.Semantic.DeepEqual(catalog.CleanLink(updated), catalog.CleanLink(current)):
+	case equality.Semantic.DeepEqual(formats.CleanLink(updated), formats.CleanLink(current)):
 		step.outcome = "unchanged"
 	case i.overwrite:
 		step.outcome = "configured"

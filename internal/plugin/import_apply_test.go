@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/catalog"
+	"github.com/shortlink-operator/shortlink/internal/formats"
 )
 
 // oneLinkCluster lists the domain "default", and a link of the domain "gone".
@@ -29,9 +29,9 @@ func (oneLinkCluster) List(_ context.Context, list client.ObjectList, _ ...clien
 	return nil
 }
 
-func entryOf(name string, spec v1.ShortLinkSpec) catalog.Entry {
+func entryOf(name string, spec v1.ShortLinkSpec) formats.Entry {
 	spec.Domain = "gone"
-	return catalog.Entry{Link: v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: "docs", Name: name}, Spec: spec}}
+	return formats.Entry{Link: v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: "docs", Name: name}, Spec: spec}}
 }
 
 func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
@@ -44,7 +44,7 @@ func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
 		"not among the row's: b":                 {Code: "a", Aliases: []string{"c"}},
 		`has retired code "leaked"`:              {Code: "leaked"},
 	} {
-		steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []catalog.Entry{entryOf("a", spec)})
+		steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{entryOf("a", spec)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -53,7 +53,7 @@ func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []catalog.Entry{
+	steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{
 		entryOf("a", v1.ShortLinkSpec{Code: "a", Target: "https://example.com"}), entryOf("b", v1.ShortLinkSpec{Code: "b"}),
 	})
 	if err != nil || steps[0].refusal != nil || steps[1].refusal == nil {
@@ -63,7 +63,7 @@ func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
 
 func TestImportSuggestsAFormatOnlyIfItUnderstoodNoRow(t *testing.T) {
 	for understood, want := range []bool{true, false} {
-		err := new(importing).report(&catalog.Catalog{Problems: []catalog.Remark{{Line: 2}}}, understood, io.Discard)
+		err := new(importing).report(&formats.Catalog{Problems: []formats.Remark{{Line: 2}}}, understood, io.Discard)
 		if err == nil || strings.Contains(err.Error(), "--format") != want {
 			t.Errorf("with %d rows understood: got %v", understood, err)
 		}

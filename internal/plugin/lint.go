@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shortlink-operator/shortlink/internal/lint"
+	"github.com/shortlink-operator/shortlink/internal/gitops/lint"
 )
 
 func lintCommand(kube cluster) *cobra.Command {

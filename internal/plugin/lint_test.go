@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shortlink-operator/shortlink/internal/lint"
+	"github.com/shortlink-operator/shortlink/internal/gitops/lint"
 )
 
 func TestLintNeedsNoClusterAndFailsOnWarningsOnlyIfStrict(t *testing.T) {

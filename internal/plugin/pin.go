@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/pin"
+	"github.com/shortlink-operator/shortlink/internal/gitops/pin"
 )
 
 type pinning struct {

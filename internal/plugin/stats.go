@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/catalog"
+	"github.com/shortlink-operator/shortlink/internal/formats"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
@@ -105,7 +105,7 @@ func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Host, b.Host))
 	})
 	if s.format.chosen == "csv" {
-		return catalog.WriteReport(out, s.table(rows))
+		return formats.WriteReport(out, s.table(rows))
 	}
 	return printReport(out, s.format, rows, s.table(rows))
 }
