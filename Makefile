@@ -30,9 +30,6 @@ PLATFORMS ?=
 DIST_DIR ?= dist
 RELEASE_URL ?= https://github.com/shortlink-operator/shortlink/releases/download/$(VERSION)
 
-# What starts a throwaway cluster for `make e2e`.
-TEST_CLUSTER ?= ../shared/bin/test-cluster
-
 CODE_MODULES := . test hack/image
 TOOL_MODULES := $(patsubst %/go.mod,%,$(wildcard hack/tools/*/go.mod))
 
@@ -125,7 +122,8 @@ test-race: controlplane ## Run the unit tests, and the specs labelled "race", un
 	SHORTLINK_BINARY="$(CURDIR)/bin/race/shortlink" $(BLACK_BOX) ./... -ginkgo.label-filter=race $(TESTFLAGS)
 
 .PHONY: test-real-urls
-test-real-urls: controlplane build ## Shorten and visit every URL of ../shared/data/real-urls.txt (minutes)
+test-real-urls: controlplane build ## Shorten and visit 10,877 real URLs, which takes minutes (SHORTLINK_PUBLIC_DATA=folder with real-urls.txt)
+	$(if $(SHORTLINK_PUBLIC_DATA),,$(error SHORTLINK_PUBLIC_DATA is not set: give the absolute path of a folder that has real-urls.txt))
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" $(BLACK_BOX) -tags=long ./operator -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=real-urls
 
 .PHONY: test-flood
@@ -143,7 +141,6 @@ fuzz: ## Fuzz target checks, query joining and the path lookup (FUZZTIME=3m each
 	go test ./redirector/server $(FUZZ) -fuzz=FuzzLookup
 
 .PHONY: e2e
-e2e: export TEST_CLUSTER := $(TEST_CLUSTER)
 e2e: export E2E_IMG ?= $(if $(E2E_KUBECONFIG),,localhost/shortlink:e2e)
 e2e: ## Install, upgrade and remove on real pods (E2E_KUBECONFIG=..., E2E_IMG=..., E2E_INGRESS=host:port, E2E_INGRESS_CLASS=...)
 	@hack/e2e.sh --check

@@ -1,7 +1,13 @@
 #!/bin/sh
-# Runs the built end-to-end suite, with these arguments, on the cluster of E2E_KUBECONFIG or else on
-# a throwaway one. `make e2e` builds what this needs and calls it.
-#   e2e.sh --check   only say what is missing
+# Runs the compiled end-to-end suite, and passes its arguments on to it. `make e2e` builds what this
+# script needs and then calls it. `e2e.sh --check` runs nothing, and only reports a missing tool or setting.
+#
+# The suite runs on the cluster that E2E_KUBECONFIG names. Without that variable it runs on a throwaway
+# cluster, managed by the program that TEST_CLUSTER names. That program must have these subcommands:
+#   up            start a cluster whose Ingress controller answers on 127.0.0.1:80
+#   load FILE     import an image archive into the cluster
+#   exec COMMAND  run a command that can reach the cluster, with KUBECONFIG set; fail if no cluster is up
+#   down          remove the cluster
 set -eu
 
 fail() {
@@ -14,8 +20,10 @@ if [ -n "${E2E_KUBECONFIG:-}" ]; then
 	[ -f "$E2E_KUBECONFIG" ] || fail "E2E_KUBECONFIG is $E2E_KUBECONFIG, which is not a file: name one kubeconfig"
 	[ -n "${E2E_IMG:-}" ] || fail "E2E_IMG is not set: name an image from 'make image-push' that the cluster can pull"
 	[ -n "${E2E_INGRESS:-}" ] || fail "E2E_INGRESS is not set: give the host:port where the Ingress controller answers plain HTTP"
-elif [ ! -x "$TEST_CLUSTER" ]; then
+elif [ -z "${TEST_CLUSTER:-}" ]; then
 	fail "there is no cluster to test on: set E2E_KUBECONFIG, E2E_IMG and E2E_INGRESS for one that does not have shortlink"
+elif [ ! -x "$TEST_CLUSTER" ]; then
+	fail "TEST_CLUSTER is $TEST_CLUSTER, which is not an executable file: name the program that starts the cluster, or unset it"
 fi
 [ "${1:-}" != --check ] || exit 0
 
@@ -30,5 +38,5 @@ trap '"$TEST_CLUSTER" down' EXIT
 trap 'exit 130' INT TERM HUP
 "$TEST_CLUSTER" up
 "$TEST_CLUSTER" load bin/shortlink.tar
-# shellcheck disable=SC2016 # KUBECONFIG is the one set inside
+# shellcheck disable=SC2016 # $KUBECONFIG must be expanded by the inner shell, where "exec" has set it
 "$TEST_CLUSTER" exec env E2E_IMG="$E2E_IMG" E2E_INGRESS=127.0.0.1:80 sh -c 'E2E_KUBECONFIG=$KUBECONFIG exec "$@"' sh "$@"

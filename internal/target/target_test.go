@@ -11,7 +11,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/testkit"
 )
 
-// locations maps a target to its Location, or to "" if they are the same.
+// locations maps a target to the Location header that it must produce, or to "" if the two are the same.
 var locations = map[string]string{
 	"https://example.com/?flag#top":                                        "",
 	"https://example.com/?red+blue":                                        "",
@@ -30,6 +30,7 @@ var locations = map[string]string{
 	"https://bücher.example:8443?q":                                        "https://xn--bcher-kva.example:8443?q",
 }
 
+// refusals maps an invalid target to a phrase that its error must contain.
 var refusals = map[string]string{
 	" ": "is empty", "example.com/docs": "https://", "example.com:8080/docs": "https://", "localhost:3000": "https://",
 	"//example.com": "needs a scheme", "https:evil.example": "two slashes", "https:///example.com": "two slashes", "ftp:x": "two slashes",
@@ -57,14 +58,21 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestRealURLsAreAccepted(t *testing.T) {
-	for line := range strings.Lines(string(testkit.Data(t, "real-urls.txt"))) {
+	t.Run("fixture", func(t *testing.T) { checkAllAccepted(t, testkit.Fixture(t, "pasted-urls.txt")) })
+	t.Run("public list", func(t *testing.T) { checkAllAccepted(t, testkit.Data(t, "real-urls.txt")) })
+}
+
+// checkAllAccepted checks that Parse accepts each line of a file.
+func checkAllAccepted(t *testing.T, file []byte) {
+	t.Helper()
+	for line := range strings.SplitSeq(strings.TrimSuffix(string(file), "\n"), "\n") {
 		if _, err := Parse(line); err != nil {
 			t.Errorf("%q %v", line, err)
 		}
 	}
 }
 
-// browse reads a Location as a browser does that got it from a short URL.
+// browse parses a Location header as a browser would after visiting a short URL.
 func browse(location string) (*whatwg.Url, error) {
 	return whatwg.ParseRef("https://go.example.com/code", location)
 }
@@ -72,8 +80,17 @@ func browse(location string) (*whatwg.Url, error) {
 func hostOf(hostname string) string { return strings.TrimSuffix(strings.ToLower(hostname), ".") }
 
 func TestWHATWGCasesAreRefusedOrReadAsExpected(t *testing.T) {
+	t.Run("fixture", func(t *testing.T) { checkBrowserCases(t, testkit.Fixture(t, "browser-cases.json"), 11) })
+	t.Run("public conformance cases", func(t *testing.T) { checkBrowserCases(t, testkit.Data(t, "urltestdata.json"), 242) })
+}
+
+// checkBrowserCases reads a file in the format of the WHATWG URL conformance cases. Parse is stricter
+// than a browser, so it may refuse a case, but it must read each one that it accepts as a browser does.
+// minAccepted keeps a Parse that refuses everything from passing.
+func checkBrowserCases(t *testing.T, file []byte, minAccepted int) {
+	t.Helper()
 	var entries []json.RawMessage
-	if err := json.Unmarshal(testkit.Data(t, "urltestdata.json"), &entries); err != nil {
+	if err := json.Unmarshal(file, &entries); err != nil {
 		t.Fatal(err)
 	}
 	var accepted, refused int
@@ -83,7 +100,7 @@ func TestWHATWGCasesAreRefusedOrReadAsExpected(t *testing.T) {
 			Failure               bool
 		}
 		if json.Unmarshal(entry, &c) != nil {
-			continue // a comment
+			continue // The file has plain strings between its cases, as comments.
 		}
 		url, err := Parse(c.Input)
 		if err != nil {
@@ -95,19 +112,19 @@ func TestWHATWGCasesAreRefusedOrReadAsExpected(t *testing.T) {
 			t.Errorf("%q: accepted with host %q, want failure %v or host %q", c.Input, url.Host, c.Failure, c.Hostname)
 			continue
 		}
-		// A Location that is the input itself is read as expected by definition.
+		// If the Location is the unchanged input, the case itself says how a browser reads it.
 		if url.Location == strings.Trim(c.Input, " \t\r\n") {
 			continue
 		}
-		// The parser here predates the standard's escaping of ^ in paths.
+		// The standard now escapes ^ in paths and the whatwg library does not, so ignore that difference.
 		carets := strings.NewReplacer("%5E", "^")
 		if read, err := browse(url.Location); err != nil || carets.Replace(read.Href(false)) != carets.Replace(c.Href) {
 			t.Errorf("%q: Location %q is read as %v (%v), want %q", c.Input, url.Location, read, err, c.Href)
 		}
 	}
 	t.Logf("%d accepted, %d refused", accepted, refused)
-	if accepted < 242 {
-		t.Errorf("only %d cases were accepted", accepted)
+	if accepted < minAccepted {
+		t.Errorf("only %d cases were accepted, want at least %d", accepted, minAccepted)
 	}
 }
 
@@ -118,7 +135,7 @@ func checkLocation(t *testing.T, location string, of URL) {
 	}
 	read, err := browse(location)
 	if err != nil || read.Scheme() != of.Scheme || hostOf(read.Hostname()) != of.Host || read.Username() != "" {
-		t.Fatalf("Location %q was judged as %s and %q, and is read as %v (%v)", location, of.Scheme, of.Host, read, err)
+		t.Fatalf("Location %q was validated with scheme %s and host %q, but a browser reads it as %v (%v)", location, of.Scheme, of.Host, read, err)
 	}
 }
 

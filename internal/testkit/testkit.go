@@ -1,19 +1,18 @@
-// Package testkit has what the unit tests of several packages share.
+// Package testkit holds the helpers that the tests of several packages share.
 package testkit
 
 import (
 	"errors"
 	"flag"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"pgregory.net/rapid"
 )
 
-// Check runs a property with a fixed seed, unless -rapid.seed gives another.
+// Check runs a property test with a fixed seed, so that every run tries the same cases.
+// The flag -rapid.seed chooses another seed.
 func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
@@ -24,15 +23,31 @@ func Check(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// Data returns a file of public test data from shared/data, beside the
-// checkout, and skips the test if that is absent.
+// publicDataVariable names the folder of large public test files, which are not in the repository.
+const publicDataVariable = "SHORTLINK_PUBLIC_DATA"
+
+// Data returns the content of a public test file from the folder that SHORTLINK_PUBLIC_DATA names.
+// It skips the test if the variable is not set, and fails it if the folder lacks the file.
+//
+// Use it only for an extra case, beside one that reads a small fixture and always runs.
 func Data(tb testing.TB, name string) []byte {
 	tb.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	content, err := os.ReadFile(filepath.Join(filepath.Dir(here), "../../../shared/data", name)) //nolint:gosec // tests name the file
-	if errors.Is(err, fs.ErrNotExist) {
-		tb.Skipf("skipped: ../shared/data/%s is absent", name)
-	} else if err != nil {
+	dir := os.Getenv(publicDataVariable)
+	if dir == "" {
+		tb.Skipf("this extra case reads the public file %s: to run it, set %s to a folder that has the file", name, publicDataVariable)
+	}
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		tb.Fatalf("%v: set %s to the absolute path of a folder that has %s, or unset it", err, publicDataVariable, name)
+	}
+	return content
+}
+
+// Fixture returns the content of a file in the testdata folder of the package under test.
+func Fixture(tb testing.TB, name string) []byte {
+	tb.Helper()
+	content, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
 		tb.Fatal(err)
 	}
 	return content

@@ -29,6 +29,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/hack/local"
 	"github.com/shortlink-operator/shortlink/hack/toolcache"
+	"github.com/shortlink-operator/shortlink/internal/testkit"
 )
 
 // Race labels the specs that `make test-race` repeats with the program built for the race detector.
@@ -83,16 +84,17 @@ func Checkout() string {
 	return checkout
 }
 
-// SharedData returns a file of ../shared/data, and skips the spec where that folder is absent.
+// SharedData returns the content of a large public test file, and skips the spec unless
+// SHORTLINK_PUBLIC_DATA names the folder of those files. See testkit.Data.
 func SharedData(name string) []byte {
 	GinkgoHelper()
-	dir := filepath.Join(Checkout(), "..", "shared", "data")
-	if _, err := os.Stat(dir); os.IsNotExist(err) {
-		Skip("this spec reads " + name + " from " + dir + ", which does not exist")
-	}
-	content, err := os.ReadFile(filepath.Join(dir, name))
-	Expect(err).NotTo(HaveOccurred())
-	return content
+	return testkit.Data(GinkgoTB(), name)
+}
+
+// Fixture returns the content of a file in the suite's testdata folder.
+func Fixture(name string) []byte {
+	GinkgoHelper()
+	return testkit.Fixture(GinkgoTB(), name)
 }
 
 // Apply runs `kubectl apply` on a manifest, and returns what kubectl printed.

@@ -28,7 +28,7 @@ func (s site) generate(count int, target string) []string {
 
 var _ = withController("A hash strategy", func() {
 	DescribeTable("gives the classic routine's codes, and a second link to one target the second",
-		func(ctx context.Context, strategy string) {
+		func(ctx context.Context, strategy string, read func(string) []byte, file string) {
 			var vectors struct {
 				HashKey string
 				Hash    []struct {
@@ -36,7 +36,7 @@ var _ = withController("A hash strategy", func() {
 					MD5, KeyedMD5 []string
 				}
 			}
-			Expect(json.Unmarshal(harness.SharedData("code-vectors.json"), &vectors)).To(Succeed())
+			Expect(json.Unmarshal(read(file), &vectors)).To(Succeed())
 			Expect(vectors.Hash).NotTo(BeEmpty())
 			s := newSite(ctx, fmt.Sprintf("codes: {strategy: %s, hashKey: %q}", strategy, vectors.HashKey))
 			for _, vector := range vectors.Hash {
@@ -44,7 +44,13 @@ var _ = withController("A hash strategy", func() {
 				Expect(s.generate(len(want), vector.URL)).To(Equal(want), vector.URL)
 			}
 		},
-		Entry(nil, "MD5"), Entry(nil, "KeyedMD5"), Entry(nil, "CRC32"),
+		EntryDescription("%[1]s, for the targets in %[3]s"),
+		Entry(nil, "MD5", harness.Fixture, "hash-codes.json"),
+		Entry(nil, "KeyedMD5", harness.Fixture, "hash-codes.json"),
+		Entry(nil, "CRC32", harness.Fixture, "hash-codes.json"),
+		Entry(nil, "MD5", harness.SharedData, "code-vectors.json"),
+		Entry(nil, "KeyedMD5", harness.SharedData, "code-vectors.json"),
+		Entry(nil, "CRC32", harness.SharedData, "code-vectors.json"),
 	)
 
 	DescribeTable("goes on as Shuffled once its candidates are taken",

@@ -72,24 +72,29 @@ var _ = withController("A target", func() {
 	})
 })
 
-var _ = withController("The links of go.k8s.io", func() {
-	It("give the 16 answers that its own test expects", func(ctx context.Context) {
-		rows, err := csv.NewReader(bytes.NewReader(harness.SharedData("go.k8s.io.csv"))).ReadAll()
-		Expect(err).NotTo(HaveOccurred())
-		s := newSite(ctx, "codes: {strategy: None}")
-		for _, row := range rows[1:] {
-			cluster.CreateLinks(ctx, s.link(row[0], fmt.Sprintf("code: %q, target: %q, subpathTarget: %q", row[0], row[1], row[2])))
-		}
-		Expect(cluster.WaitAllReady(ctx, s.namespace, time.Minute)).To(HaveLen(22))
-
-		want := answers{}
-		for _, line := range strings.Split(strings.TrimSpace(string(harness.SharedData("go.k8s.io-expected.tsv"))), "\n")[1:] {
-			cells := strings.Split(line, "\t")
-			status, err := strconv.Atoi(cells[1])
+var _ = withController("A site's catalog of links", func() {
+	// NAME.csv lists the links, and NAME-expected.tsv lists paths with the answer that each must get.
+	DescribeTable("gives every answer that the site expects",
+		func(ctx context.Context, read func(string) []byte, name string, linkCount, answerCount int) {
+			rows, err := csv.NewReader(bytes.NewReader(read(name + ".csv"))).ReadAll()
 			Expect(err).NotTo(HaveOccurred())
-			want[cells[0]] = redirect(status, cells[2], "no-store")
-		}
-		Expect(want).To(HaveLen(16))
-		s.expect(want)
-	})
+			s := newSite(ctx, "codes: {strategy: None}")
+			for _, row := range rows[1:] {
+				cluster.CreateLinks(ctx, s.link(row[0], fmt.Sprintf("code: %q, target: %q, subpathTarget: %q", row[0], row[1], row[2])))
+			}
+			Expect(cluster.WaitAllReady(ctx, s.namespace, time.Minute)).To(HaveLen(linkCount))
+
+			want := answers{}
+			for _, line := range strings.Split(strings.TrimSpace(string(read(name+"-expected.tsv"))), "\n")[1:] {
+				cells := strings.Split(line, "\t")
+				status, err := strconv.Atoi(cells[1])
+				Expect(err).NotTo(HaveOccurred())
+				want[cells[0]] = redirect(status, cells[2], "no-store")
+			}
+			Expect(want).To(HaveLen(answerCount))
+			s.expect(want)
+		},
+		Entry("a small team's", harness.Fixture, "team-links", 5, 8),
+		Entry("the public one of go.k8s.io", harness.SharedData, "go.k8s.io", 22, 16),
+	)
 })
