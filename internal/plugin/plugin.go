@@ -1,11 +1,29 @@
-// Package plugin is the commands of `kubectl shortlink`, one to a file. Data goes to standard
-// output, and all else to standard error.
+// Package plugin is the root command of `kubectl shortlink`. Each subcommand has a package of its
+// own below this one. Those packages never import each other: what they share is in package cli.
+//
+// A command writes its result to standard output, and progress, warnings and errors to standard
+// error.
 package plugin
 
 import (
+	"path/filepath"
+	"strings"
+
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/shortlink-operator/shortlink/internal/plugin/check"
+	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
+	"github.com/shortlink-operator/shortlink/internal/plugin/create"
+	"github.com/shortlink-operator/shortlink/internal/plugin/expand"
+	"github.com/shortlink-operator/shortlink/internal/plugin/export"
+	"github.com/shortlink-operator/shortlink/internal/plugin/importer"
+	"github.com/shortlink-operator/shortlink/internal/plugin/lint"
+	"github.com/shortlink-operator/shortlink/internal/plugin/pin"
+	"github.com/shortlink-operator/shortlink/internal/plugin/qr"
+	"github.com/shortlink-operator/shortlink/internal/plugin/release"
+	"github.com/shortlink-operator/shortlink/internal/plugin/stats"
+	"github.com/shortlink-operator/shortlink/internal/plugin/version"
 )
 
 // NewCommand returns the root command.
@@ -26,12 +44,30 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetErr(streams.ErrOut)
 	root.SetErrPrefix("error:")
 
-	kube := cluster{flags: genericclioptions.NewConfigFlags(true)}
-	kube.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(createCommand(kube), versionCommand())
-	root.AddCommand(expandCommand(kube), qrCommand(kube), statsCommand(kube), checkCommand(kube), releaseCommand(kube))
-	root.AddCommand(pinCommand(kube), lintCommand(kube))
-	root.AddCommand(importCommand(kube), exportCommand(kube))
-	kube.offerShared(root)
+	cluster := cli.NewCluster(root)
+	root.AddCommand(
+		check.NewCommand(cluster),
+		create.NewCommand(cluster),
+		expand.NewCommand(cluster),
+		export.NewCommand(cluster),
+		importer.NewCommand(cluster),
+		lint.NewCommand(cluster),
+		pin.NewCommand(cluster),
+		qr.NewCommand(cluster),
+		release.NewCommand(cluster),
+		stats.NewCommand(cluster),
+		version.NewCommand(),
+	)
+	cluster.CompleteSharedFlags(root)
 	return root
+}
+
+// Arguments turns the process's arguments into the root command's. To complete a command line,
+// kubectl runs a program named kubectl_complete-shortlink. When this program is started under that
+// name, it answers with completions, so a symbolic link is all that users need to install.
+func Arguments(process []string) []string {
+	if strings.TrimSuffix(filepath.Base(process[0]), ".exe") == "kubectl_complete-shortlink" {
+		return append([]string{cobra.ShellCompRequestCmd}, process[1:]...)
+	}
+	return process[1:]
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+var notAllowedInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// LinkName returns a readable object name for a link. The name depends only on the link's domain
+// and its code, or on its target if it declares no code, so running a command twice finds the same
+// object.
+//
+// A code of the default domain that is a valid DNS label is used as it is. Any other name ends in a
+// hash, which keeps apart links that differ only in characters that a name cannot hold.
+func LinkName(spec v1.ShortLinkSpec) string {
+	domain, identity, readable := spec.Domain, spec.Code, spec.Code
+	if domain == "" {
+		domain = v1.DefaultDomain
+	}
+	if domain == v1.DefaultDomain && len(validation.IsDNS1123Label(spec.Code)) == 0 {
+		return spec.Code
+	}
+	if spec.Code == "" {
+		identity = spec.Target
+		// Leave out the query: it may hold a token, and names are shown in more places than specs are.
+		readable, _, _ = strings.Cut(spec.Target, "?")
+		_, readable, _ = strings.Cut(readable, ":")
+	}
+	slug := strings.Trim(notAllowedInName.ReplaceAllString(strings.ToLower(readable), "-"), "-")
+	slug = strings.TrimRight(slug[:min(len(slug), 40)], "-")
+	if slug == "" {
+		slug = "link"
+	}
+	digest := sha256.Sum256([]byte(domain + " " + identity))
+	return fmt.Sprintf("%s-%x", slug, digest[:5])
+}

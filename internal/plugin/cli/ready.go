@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+// WhyNotReady returns why a link is not Ready, or "" if it is. A nil link is one that has been
+// deleted. settled is true if waiting longer would not change the answer.
+func WhyNotReady(link *v1.ShortLink) (cause string, settled bool) {
+	if link == nil {
+		return "it has been deleted", true
+	}
+	ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady)
+	switch {
+	case ready == nil || link.Status.ObservedGeneration != link.Generation:
+		return "no controller has seen it yet", false
+	case ready.Status == metav1.ConditionTrue:
+		return "", true
+	}
+	return ready.Reason + ": " + ready.Message, meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled)
+}

@@ -1,0 +1,72 @@
+// Package lint is `kubectl shortlink lint`, which checks manifests without a cluster. The work is
+// done by internal/gitops/lint.
+package lint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shortlink-operator/shortlink/internal/gitops/lint"
+	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
+)
+
+// NewCommand returns the lint command.
+func NewCommand(kube cli.Cluster) *cobra.Command {
+	var output string
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "lint PATH...|-",
+		Short: "Check manifests, with no cluster",
+		Long: "Report what the API server or the controller would refuse, duplicate codes and redirect cycles, by file and line.\n" +
+			"Links whose codes are not pinned are warnings. Directories are searched, and kustomizations are followed.\n" +
+			"All the paths are taken as one cluster's. Include the LinkDomains, or their policy is not checked.\n" +
+			"A file may hold 64 MiB.",
+		Example: `  # Check a catalog
+  kubectl shortlink lint links/
+
+  # Annotate a pull request, and fail on warnings too
+  kubectl shortlink lint links/ -o github --strict
+
+  # Check what Helm or kustomize builds
+  kubectl kustomize overlays/production | kubectl shortlink lint -`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("lint needs something to check: name files or directories, or - for standard input")
+			}
+			return nil
+		},
+		ValidArgsFunction: cli.CompleteManifestPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			write := lint.Formats[output]
+			if write == nil {
+				return fmt.Errorf("--output cannot be %q: write text, json or github", output)
+			}
+			// The kubeconfig's namespace is not used, so that every machine gives the same verdict.
+			report, err := lint.Run(cmd.Context(), paths, cmd.InOrStdin(), cmp.Or(kube.NamespaceFlag(), metav1.NamespaceDefault))
+			if err != nil {
+				return err
+			}
+			if err := write(cmd.OutOrStdout(), report); err != nil {
+				return err
+			}
+			summary := fmt.Sprintf("objects: %d, errors: %d, warnings: %d", report.Objects, report.Errors, report.Warnings)
+			switch {
+			case report.Errors > 0 || strict && report.Warnings > 0:
+				return fmt.Errorf("the manifests did not pass (%s)", summary)
+			case report.Objects == 0:
+				return fmt.Errorf("no ShortLink, LinkDomain or CodeClaim is in %s: check the path", strings.Join(paths, ", "))
+			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "The manifests passed (%s).\n", summary)
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "text", "One of text, json, and github for annotations in GitHub Actions.")
+	cmd.Flags().BoolVar(&strict, "strict", false, "Fail on warnings too.")
+	cli.CompleteChoices(cmd, "output", "text", "json", "github")
+	return cmd
+}

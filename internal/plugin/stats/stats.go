@@ -1,0 +1,179 @@
+// Package stats is `kubectl shortlink stats`, which reports clicks from the REST API.
+package stats
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats"
+	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
+	"github.com/shortlink-operator/shortlink/internal/target"
+)
+
+type clickReport struct {
+	cluster            cli.Cluster
+	scope              cli.Selection
+	format             *cli.OutputFormat
+	by, apiURL, caFile string
+}
+
+// clickRow is the clicks of one link, or of all that lead to one host.
+type clickRow struct {
+	Namespace string       `json:"namespace,omitempty"`
+	Name      string       `json:"name,omitempty"`
+	ShortURL  string       `json:"shortURL,omitempty"`
+	Target    string       `json:"target,omitempty"`
+	Host      string       `json:"host"`
+	Links     int          `json:"links,omitempty"`
+	Clicks    clickPeriods `json:"clicks"`
+	// The commonest values of all time. They are cut short, so they cannot be summed.
+	Referrers map[string]int64 `json:"referrers,omitempty"`
+	Countries map[string]int64 `json:"countries,omitempty"`
+	Browsers  map[string]int64 `json:"browsers,omitempty"`
+	Platforms map[string]int64 `json:"platforms,omitempty"`
+}
+
+type clickPeriods struct {
+	TwoHours int64 `json:"twoHours"`
+	Day      int64 `json:"day"`
+	Week     int64 `json:"week"`
+	Month    int64 `json:"month"`
+	AllTime  int64 `json:"allTime"`
+}
+
+// NewCommand returns the stats command.
+func NewCommand(kube cli.Cluster) *cobra.Command {
+	s := clickReport{cluster: kube}
+	cmd := &cobra.Command{
+		Use:   "stats [NAME...] --api-url URL",
+		Short: "Show clicks by link, or summed by target host",
+		Long: "Show people's clicks by link, or summed by target host, the most clicked first.\n" +
+			"They come from the REST API at --api-url, which is sent your Kubernetes token.",
+		Example: `  # The links of the namespace
+  kubectl shortlink stats --api-url https://shortlink-api.example.com
+
+  # Every namespace by target host, for a spreadsheet, through a port-forward
+  kubectl shortlink stats -A --by host -o csv --api-url http://127.0.0.1:8001`,
+		ValidArgsFunction: kube.CompleteLinkNames(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s.scope.Names = args
+			return s.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	s.scope.AddFlags(cmd)
+	s.format = cli.AddOutputFlag(cmd, "table", "json", "yaml", "csv")
+	cmd.Flags().StringVar(&s.by, "by", "link", `"link", or "host" to sum by the host of spec.target.`)
+	cmd.Flags().StringVar(&s.apiURL, "api-url", "", "The REST API's address: https, or http to loopback. Required.")
+	cmd.Flags().StringVar(&s.caFile, "api-certificate-authority", "", "A PEM `file` of the authorities to trust for --api-url. Unset, the system's.")
+	cli.CompleteChoices(cmd, "by", "link", "host")
+	return cmd
+}
+
+func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
+	if s.by != "link" && s.by != "host" {
+		return fmt.Errorf("--by cannot be %q: write link or host", s.by)
+	}
+	api, err := newHistoryClient(s.cluster, s.apiURL, s.caFile)
+	if err != nil {
+		return err
+	}
+	kube, namespace, err := s.cluster.Connect(progress)
+	if err != nil {
+		return err
+	}
+	links, err := s.scope.Links(ctx, kube, namespace)
+	if err != nil {
+		return err
+	}
+	if len(links) == 0 {
+		fmt.Fprintln(progress, "Found no links.")
+	}
+	rows, err := clicksByLink(ctx, api, links, progress)
+	if err != nil {
+		return err
+	}
+	if s.by == "host" {
+		rows = clicksByHost(rows)
+	}
+	slices.SortFunc(rows, func(a, b clickRow) int {
+		return cmp.Or(cmp.Compare(b.Clicks.AllTime, a.Clicks.AllTime),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Host, b.Host))
+	})
+	if s.format.String() == "csv" {
+		return formats.WriteReport(out, s.table(rows))
+	}
+	return cli.PrintReport(out, s.format, rows, s.table(rows))
+}
+
+// clicksByLink joins links with the API's history, which knows neither names nor labels.
+func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink, progress io.Writer) ([]clickRow, error) {
+	histories := map[[2]string]map[string]*historyAnalytics{}
+	rows := []clickRow{}
+	for i := range links {
+		link := &links[i]
+		key := [2]string{link.Namespace, link.Spec.Domain}
+		if histories[key] == nil && link.Status.URL != "" {
+			history, err := api.read(ctx, link.Namespace, link.Spec.Domain, progress)
+			if err != nil {
+				return nil, err
+			}
+			histories[key] = history
+		}
+		var found *historyAnalytics
+		for _, c := range link.Status.Codes() {
+			found = cmp.Or(found, histories[key][cli.DomainURL(link)+"/"+target.EscapeCode(c)])
+		}
+		if found == nil {
+			fmt.Fprintf(progress, "Warning: link %s/%s is left out, since the API knows no short URL of it.\n", link.Namespace, link.Name)
+			continue
+		}
+		url, _ := target.Parse(link.Spec.Target) // a refused target has no host
+		all := &found.AllTime
+		rows = append(rows, clickRow{
+			Namespace: link.Namespace, Name: link.Name, ShortURL: link.Status.URL, Target: strings.TrimSpace(link.Spec.Target), Host: cmp.Or(url.Host, "<none>"),
+			Clicks:    clickPeriods{found.TwoHours.Clicks, found.Day.Clicks, found.Week.Clicks, found.Month.Clicks, all.Clicks},
+			Referrers: all.Referrers.byValue(), Countries: all.Countries.byValue(), Browsers: all.Browsers.byValue(), Platforms: all.Platforms.byValue(),
+		})
+	}
+	return rows, nil
+}
+
+func clicksByHost(links []clickRow) []clickRow {
+	hosts, places := []clickRow{}, map[string]int{}
+	for _, link := range links {
+		if _, seen := places[link.Host]; !seen {
+			places[link.Host], hosts = len(hosts), append(hosts, clickRow{Host: link.Host})
+		}
+		sum := &hosts[places[link.Host]]
+		a, b := sum.Clicks, link.Clicks
+		sum.Clicks = clickPeriods{a.TwoHours + b.TwoHours, a.Day + b.Day, a.Week + b.Week, a.Month + b.Month, a.AllTime + b.AllTime}
+		sum.Links++
+	}
+	return hosts
+}
+
+func (s *clickReport) table(rows []clickRow) [][]string {
+	line := func(link, host, clicks []string, target string) []string {
+		if s.by == "host" {
+			return slices.Concat(host, clicks)
+		}
+		return slices.Concat(link, clicks, []string{target})
+	}
+	table := [][]string{line([]string{"NAMESPACE", "NAME", "URL"}, []string{"HOST", "LINKS"}, []string{"2H", "DAY", "WEEK", "MONTH", "TOTAL"}, "TARGET")}
+	for _, r := range rows {
+		var clicks []string
+		for _, n := range []int64{r.Clicks.TwoHours, r.Clicks.Day, r.Clicks.Week, r.Clicks.Month, r.Clicks.AllTime} {
+			clicks = append(clicks, strconv.FormatInt(n, 10))
+		}
+		table = append(table, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target))
+	}
+	return table
+}
