@@ -1,5 +1,5 @@
-// Command install builds a pinned tool into the user's cache folder, unless it is there already,
-// and prints the folder that holds it.
+// Command install puts a pinned development tool into the user's cache folder, unless it is there
+// already, and prints the folder that holds it.
 package main
 
 import (
@@ -21,12 +21,13 @@ func main() {
 }
 
 func run(args []string) error {
-	tools := map[string]func(checkout string) (toolcache.Tool, error){
+	tools := map[string]func(checkout string) (*toolcache.Tool, error){
+		"actionlint":    toolcache.Actionlint,
 		"controlplane":  toolcache.ControlPlane,
 		"golangci-lint": toolcache.Linter,
 	}
 	if len(args) != 1 || tools[args[0]] == nil {
-		return errors.New("name one tool: controlplane or golangci-lint")
+		return errors.New("name one tool: actionlint, controlplane or golangci-lint")
 	}
 	checkout, err := toolcache.Checkout()
 	if err != nil {

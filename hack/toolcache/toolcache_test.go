@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// smallTool is a tool of two programs, of which the second has the given source.
-func smallTool(t *testing.T, second string) Tool {
+// smallTool returns a tool with two tiny programs. second is the source code of the second one.
+func smallTool(t *testing.T, second string) *Tool {
 	t.Helper()
 	module := t.TempDir()
 	for name, content := range map[string]string{
@@ -24,14 +24,15 @@ func smallTool(t *testing.T, second string) Tool {
 			t.Fatal(err)
 		}
 	}
-	return Tool{
+	return &Tool{
 		Dir:      filepath.Join(t.TempDir(), "small-v1"),
 		module:   module,
 		programs: []program{{"first", "first.go"}, {"second", "second.go"}},
 	}
 }
 
-func cached(t *testing.T, tool Tool) []os.DirEntry {
+// cached lists the cache folder that the tool is installed in.
+func cached(t *testing.T, tool *Tool) []os.DirEntry {
 	t.Helper()
 	entries, err := os.ReadDir(filepath.Dir(tool.Dir))
 	if err != nil {
@@ -44,7 +45,8 @@ func TestConcurrentInstallsLeaveOneWorkingCopy(t *testing.T) {
 	tool := smallTool(t, "package main\nfunc main() {}\n")
 	results := make(chan error)
 	for range 2 {
-		go func() { results <- tool.Install(t.Context(), io.Discard) }()
+		own := *tool
+		go func() { results <- own.Install(t.Context(), io.Discard) }()
 	}
 	if err := errors.Join(<-results, <-results); err != nil {
 		t.Fatal(err)
