@@ -1,4 +1,5 @@
-# A target is all that a link needs. Its generated code appears in status.
+# A link needs only a target. It then gets a generated code, which appears in its status.
+# With "listed: true", it is shown on the domain's front page, together with its description.
 apiVersion: shortlink.dev/v1
 kind: ShortLink
 metadata:
@@ -6,8 +7,10 @@ metadata:
   namespace: default
 spec:
   target: https://kubernetes.io/docs/concepts/extend-kubernetes/operator/
+  description: What a Kubernetes operator is
+  listed: true
 ---
-# A link can choose its code, and answer to more than one.
+# A link can choose its code, and have more codes as aliases.
 apiVersion: shortlink.dev/v1
 kind: ShortLink
 metadata:
@@ -18,6 +21,7 @@ spec:
   code: "handbook"
   aliases: ["hb", "team/handbook"]
   description: Staff handbook
+  listed: true
 ---
 # A retired code answers 410 Gone, and no other namespace can take it.
 apiVersion: shortlink.dev/v1
@@ -29,3 +33,5 @@ spec:
   target: https://example.com/invitation?year=2027
   code: "join"
   retiredCodes: ["join-2026"]
+  description: This year's invitation
+  listed: true

@@ -9,7 +9,7 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// chooseAPIAddress prefers the port after the redirector's, which is the same on every run.
+// chooseAPIAddress prefers the port after the redirector's, so that the REST API has the same address on every run.
 func (d *demo) chooseAPIAddress() (string, error) {
 	if next := (options{port: d.port + 1}); checkPort(next) == nil {
 		return next.address(), nil
@@ -19,7 +19,7 @@ func (d *demo) chooseAPIAddress() (string, error) {
 
 func (d *demo) keyFile() string { return filepath.Join(d.dir, "api-key") }
 
-// writeKey writes a key that may edit the links of the default namespace.
+// writeKey saves a REST API key that may edit the links of the default namespace.
 func (d *demo) writeKey(ctx context.Context) error {
 	key, err := d.cp.KeyFor(ctx, "default", "demo", "shortlink-edit")
 	if err != nil {

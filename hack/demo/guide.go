@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/target"
@@ -30,55 +32,75 @@ func (d *demo) writeKubectl() error {
 	return nil
 }
 
-func (d *demo) printGuide(links []v1.ShortLink) {
+// printGuide prints the samples as they are now, and some things to try.
+func (d *demo) printGuide(s samples) {
+	if ready := meta.FindStatusCondition(s.domain.Status.Conditions, v1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
+		fmt.Printf("\nThe domain %s is not ready (%s): %s\n", s.domain.Name, ready.Reason, ready.Message)
+	}
+	if root := s.domain.Spec.RootTarget; root != "" {
+		fmt.Printf("\nThe front page lists no links, because the domain's rootTarget sends it to %s.\n", root)
+	} else {
+		fmt.Printf("\nThe front page, with every listed link:\n\n  %s/\n", d.url())
+	}
+
 	fmt.Print("\nShort URLs:\n\n")
-	example := fmt.Sprintf("http://localhost:%d/hello", d.port)
+	// example is a link that redirects on this demo's port, if there is one.
+	var example *v1.ShortLink
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	visit, info := "", fmt.Sprintf("http://localhost:%d/info/hello", d.port)
-	for _, link := range links {
-		if ready := meta.FindStatusCondition(link.Status.Conditions, "Ready"); ready != nil && ready.Status != "True" {
-			fmt.Fprintf(table, "  %s\tis not ready: %s\n", link.Name, ready.Message)
+	for _, link := range s.links {
+		if problem := problemOf(link); problem != "" {
+			fmt.Fprintf(table, "  %s\t%s\n", cmp.Or(link.Status.URL, link.Name), problem)
 			continue
 		}
 		fmt.Fprintf(table, "  %s\t-> %s\n", link.Status.URL, link.Spec.Target)
-		if visit == "" {
-			visit = link.Status.URL
-			escaped := target.EscapeCode(link.Status.Code)
-			info = strings.TrimSuffix(visit, escaped) + "info/" + escaped
+		if example == nil && link.Spec.Domain == s.domain.Name {
+			example = link
 		}
 	}
 	_ = table.Flush() // A closed standard output raises SIGPIPE, which stops the demo.
-	if visit == "" {
-		visit = example
+
+	fmt.Print("\nIn another terminal, from this folder:\n\n")
+	if example != nil {
+		fmt.Printf("  curl -i %s\n", shellQuote(example.Status.URL))
 	}
-
+	fmt.Printf("  %s get shortlinks\n", shellQuote(d.kubectl()))
+	if example != nil && s.domain.Spec.InfoPages != v1.InfoPagesDisabled {
+		fmt.Printf("\nThat link's info page, in a browser:\n\n  %s/info/%s\n", d.url(), target.EscapeCode(example.Status.Code))
+	}
 	fmt.Printf(`
-In another terminal, from this folder:
-
-  curl -i %[1]s
-  %[2]s get shortlinks
-
-Its clicks and its QR code, in a browser:
-
-  %[5]s
-
 To shorten a URL with the REST API:
 
-  %[6]s
+  %s
 
-To make %[3]s yourself:
+To make %s/hello yourself:
 
-%[2]s apply -f - <<YAML
+%s apply -f - <<YAML
 apiVersion: shortlink.dev/v1
 kind: ShortLink
 metadata: {name: hello}
-spec: {target: "https://go.dev/", code: hello}
+spec: {target: "https://go.dev/", code: hello, listed: true}
 YAML
 
-Logs are in %[4]s. Press Ctrl-C to stop.
-`, shellQuote(visit), shellQuote(d.kubectl()), example, d.logs(), info, d.shortenCommand())
+Logs are in %s. Press Ctrl-C to stop.
+`, d.shortenCommand(), d.url(), shellQuote(d.kubectl()), d.logs())
 }
 
+// problemOf says why a link does not redirect to its target, or returns "" if it does.
+func problemOf(link *v1.ShortLink) string {
+	ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady)
+	active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive)
+	switch {
+	case ready == nil || active == nil:
+		return "has no status yet"
+	case ready.Status != metav1.ConditionTrue:
+		return fmt.Sprintf("is not ready (%s): %s", ready.Reason, ready.Message)
+	case active.Status != metav1.ConditionTrue:
+		return fmt.Sprintf("is not active (%s): %s", active.Reason, active.Message)
+	}
+	return ""
+}
+
+// plainWord matches text that a shell reads literally without quotes.
 var plainWord = regexp.MustCompile(`^[\w./:=-]+$`)
 
 func shellQuote(word string) string {

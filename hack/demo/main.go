@@ -14,10 +14,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
-	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/shortlink-operator/shortlink/hack/local"
@@ -33,15 +31,18 @@ type options struct {
 
 func (o options) address() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(o.port)) }
 
+// url is the address that short URLs start with.
+func (o options) url() string { return fmt.Sprintf("http://localhost:%d", o.port) }
+
 func main() {
 	var opts options
 	flag.IntVar(&opts.port, "port", 8000, "the redirector's port, on loopback")
 	flag.StringVar(&opts.dir, "dir", ".demo", "the folder that keeps the links and the logs")
-	flag.StringVar(&opts.binary, "shortlink", "bin/shortlink", "the built program")
+	flag.StringVar(&opts.binary, "shortlink", "bin/shortlink", "the path of the built shortlink program")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 
-	// The handler stays for good, so that neither a second Ctrl-C nor a closed pipe cuts the clean-up short.
+	// The signal handler is never removed, so that neither a second Ctrl-C nor a closed pipe interrupts the cleanup.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	if err := run(ctx, opts); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -74,7 +75,7 @@ func run(ctx context.Context, opts options) (err error) {
 	case <-ctx.Done():
 		return nil
 	case process := <-d.exited:
-		return fmt.Errorf("%s ended by itself: see %s", process.Name, process.LogPath)
+		return fmt.Errorf("%s exited unexpectedly: see %s", process.Name, process.LogPath)
 	}
 }
 
@@ -86,8 +87,52 @@ type demo struct {
 	apiAddress string
 }
 
+// start starts the servers only after the samples have their statuses. A server that is ready has read
+// every object, so the demo knows that the samples are served without sending a request, which would count as a click.
 func (d *demo) start(ctx context.Context) error {
-	fmt.Println("Starting two controllers, the redirector and the REST API.")
+	fmt.Println("Starting two controllers.")
+	if err := d.startControllers(ctx); err != nil {
+		return err
+	}
+	fmt.Println("Applying config/samples.")
+	applied, err := d.applySamples(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Println("Starting the redirector and the REST API.")
+	if err := d.startServers(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(d.writeKubectl(), d.writeKey(ctx)); err != nil {
+		return err
+	}
+	d.printGuide(applied)
+	return nil
+}
+
+func (d *demo) startControllers(ctx context.Context) error {
+	var programs []local.Program
+	for i := range controllers {
+		programs = append(programs, local.Program{
+			Name:    fmt.Sprintf("controller-%d", i),
+			Account: local.ControllerAccount,
+			Args:    []string{"controller", "--namespace", local.Namespace},
+		})
+	}
+	if err := d.startPrograms(ctx, programs...); err != nil {
+		return err
+	}
+	// A link that is created while replicas are still joining may get two generated codes.
+	// That is harmless, but would be puzzling in a demo.
+	for _, controller := range d.processes {
+		if err := controller.WaitForShard(ctx, controllers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *demo) startServers(ctx context.Context) error {
 	var err error
 	if d.apiAddress, err = d.chooseAPIAddress(); err != nil {
 		return err
@@ -97,23 +142,19 @@ func (d *demo) start(ctx context.Context) error {
 		return err
 	}
 	shared := []string{"--drain-period", "0s", "--stats-database", "sqlite:" + database}
-	servers := []local.Program{{
+	return d.startPrograms(ctx, local.Program{
 		Name:    "redirector",
 		Account: local.RedirectorAccount,
 		Args:    append([]string{"redirector", "--bind-address", d.address(), "--stats-flush-interval", "1s"}, shared...),
-	}, {
+	}, local.Program{
 		Name:    "api",
 		Account: local.APIAccount,
 		Args:    append([]string{"api", "--bind-address", d.apiAddress}, shared...),
-	}}
-	programs := servers
-	for i := range controllers {
-		programs = append(programs, local.Program{
-			Name:    fmt.Sprintf("controller-%d", i),
-			Account: local.ControllerAccount,
-			Args:    []string{"controller", "--namespace", local.Namespace},
-		})
-	}
+	})
+}
+
+// startPrograms starts the programs, and waits until every process of the demo is ready.
+func (d *demo) startPrograms(ctx context.Context, programs ...local.Program) error {
 	for _, program := range programs {
 		program.Binary = d.binary
 		process, err := d.cp.Run(ctx, program)
@@ -131,25 +172,6 @@ func (d *demo) start(ctx context.Context) error {
 			return err
 		}
 	}
-	// A link made while replicas are still joining may get two generated codes: harmless, but puzzling in a demo.
-	for _, controller := range d.processes[len(d.processes)-controllers:] {
-		if err := controller.WaitForShard(ctx, controllers); err != nil {
-			return err
-		}
-	}
-
-	fmt.Println("Applying config/samples.")
-	links, err := d.applySamples(ctx)
-	if err != nil {
-		return err
-	}
-	if err := d.writeKubectl(); err != nil {
-		return err
-	}
-	if err := d.writeKey(ctx); err != nil {
-		return err
-	}
-	d.printGuide(links)
 	return nil
 }
 
@@ -158,23 +180,20 @@ func (d *demo) stop() error {
 	var errs []error
 	for _, process := range d.processes {
 		var exit *exec.ExitError
-		// A program that is stopped before it has set up its signal handler dies of the signal, which is no fault.
+		// A program that is stopped before it has set up its signal handler is killed by the signal. That is not an error.
 		if err := process.Stop(); !errors.As(err, &exit) || exit.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
 			errs = append(errs, err)
 		}
 	}
 	errs = append(errs, d.cp.Stop(), os.RemoveAll(d.kubectl()), os.RemoveAll(d.keyFile()))
-	fmt.Printf("Stopped. The links are kept in %s; delete that folder to start afresh.\n", d.dir)
+	fmt.Printf("Stopped. The links and clicks are kept in %s for the next run.\n", d.dir)
 	return errors.Join(errs...)
 }
 
 func (d *demo) logs() string { return filepath.Join(d.dir, "logs") }
 
-func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, done)
-}
-
-// checkPort fails before anything has been started, and not ten seconds later in a log file.
+// checkPort reports an unusable port before anything is started. Otherwise the error would appear
+// only later, in the redirector's log.
 func checkPort(opts options) error {
 	if opts.port < 1 || opts.port > 65535 {
 		return fmt.Errorf("%d is not a port: choose one from 1 to 65535, as in `make demo PORT=8001`", opts.port)
@@ -189,7 +208,7 @@ func checkPort(opts options) error {
 	return listener.Close()
 }
 
-// lockDir keeps a second demo off the same data, where its etcd would wait without a word.
+// lockDir stops a second demo from using the same folder, where its etcd would hang without an error.
 func lockDir(dir string) (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the demo's folder: %w: choose another with DEMO_DIR", err)

@@ -1,124 +1,161 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"path/filepath"
+	"strings"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// applySamples creates the samples that do not exist, which leaves the user's edits from an earlier
-// run alone, and points the default domain at this run's port. It returns the sample links, once the
-// controllers have judged them and the redirector serves those that are Ready.
-func (d *demo) applySamples(ctx context.Context) ([]v1.ShortLink, error) {
+// statusTimeout limits the wait for the controllers to update the samples' statuses.
+const statusTimeout = 20 * time.Second
+
+// samples are the objects of config/samples: one domain and some links.
+type samples struct {
+	domain *v1.LinkDomain
+	links  []*v1.ShortLink
+}
+
+// applySamples creates the samples that do not exist, and points the sample domain at this run's port.
+// Edits from an earlier run are otherwise kept. It returns the samples that exist, with their statuses.
+//
+// The user may have done anything to the samples, so trouble with one is reported and never stops the demo.
+func (d *demo) applySamples(ctx context.Context) (samples, error) {
 	scheme := runtime.NewScheme()
 	if err := v1.AddToScheme(scheme); err != nil {
-		return nil, err
+		return samples{}, err
 	}
 	c, err := client.New(d.cp.Config, client.Options{Scheme: scheme})
 	if err != nil {
-		return nil, fmt.Errorf("connect to the control plane: %w", err)
+		return samples{}, fmt.Errorf("connect to the control plane: %w", err)
 	}
-	samples, err := d.readSamples(ctx)
+	shipped, err := d.readSamples(ctx, scheme)
 	if err != nil {
-		return nil, err
-	}
-	for _, sample := range samples {
-		// The sample keeps clicks private, as a real domain should until someone decides otherwise.
-		if sample.GetKind() == "LinkDomain" {
-			if err := unstructured.SetNestedField(sample.Object, string(v1.InfoPagesStatistics), "spec", "infoPages"); err != nil {
-				return nil, fmt.Errorf("turn on statistics in the sample domain: %w", err)
-			}
-		}
-		if err := c.Create(ctx, sample); client.IgnoreAlreadyExists(err) != nil {
-			return nil, fmt.Errorf("create the sample %s %q: %w", sample.GetKind(), sample.GetName(), err)
-		}
+		return samples{}, err
 	}
 
-	var domain v1.LinkDomain
-	if err := c.Get(ctx, client.ObjectKey{Name: "default"}, &domain); err != nil {
-		return nil, fmt.Errorf("read the default domain: %w", err)
+	applied := samples{domain: shipped.domain}
+	if err := d.applyDomain(ctx, c, applied.domain); err != nil {
+		fmt.Printf("The sample domain could not be pointed at %s: %v\n", d.url(), err)
 	}
-	before := domain.DeepCopy()
-	domain.Spec.URL = fmt.Sprintf("http://localhost:%d", d.port)
-	if err := c.Patch(ctx, &domain, client.MergeFrom(before)); err != nil {
-		return nil, fmt.Errorf("point the default domain at %s: %w", domain.Spec.URL, err)
-	}
-
-	var links []v1.ShortLink
-	for _, sample := range samples {
-		if sample.GetKind() != "ShortLink" {
+	for _, link := range shipped.links {
+		if err := createIfAbsent(ctx, c, link); err != nil {
+			fmt.Printf("The sample link %s could not be created: %v\n", link.Name, err)
 			continue
 		}
-		var link v1.ShortLink
-		if err := poll(ctx, func(ctx context.Context) (bool, error) {
-			link = v1.ShortLink{}
-			err := c.Get(ctx, client.ObjectKeyFromObject(sample), &link)
-			return err == nil && d.settled(ctx, &link, &domain), err
-		}); err != nil {
-			return nil, fmt.Errorf("wait for the sample link %q: %w: see %s, or delete %s to start afresh", sample.GetName(), err, d.logs(), d.dir)
-		}
-		links = append(links, link)
+		applied.links = append(applied.links, link)
 	}
-	return links, nil
+	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, statusTimeout, true, func(ctx context.Context) (bool, error) {
+		err := applied.refresh(ctx, c)
+		return err == nil && applied.upToDate(), err
+	})
+	if err != nil && ctx.Err() == nil {
+		fmt.Printf("The samples' statuses may be out of date (%v). The controllers' logs in %s may say why.\n", err, d.logs())
+	}
+	return applied, ctx.Err()
 }
 
-func (d *demo) readSamples(ctx context.Context) ([]*unstructured.Unstructured, error) {
-	var complaint bytes.Buffer
+func (d *demo) applyDomain(ctx context.Context, c client.Client, domain *v1.LinkDomain) error {
+	// The sample keeps click counts private, which is the safe choice for a real domain. The demo shows them.
+	domain.Spec.URL, domain.Spec.InfoPages = d.url(), v1.InfoPagesStatistics
+	if err := createIfAbsent(ctx, c, domain); err != nil {
+		return err
+	}
+	before := domain.DeepCopy()
+	domain.Spec.URL = d.url()
+	return c.Patch(ctx, domain, client.MergeFrom(before))
+}
+
+// createIfAbsent creates the object unless it exists. Either way, it leaves the stored object in object.
+func createIfAbsent(ctx context.Context, c client.Client, object client.Object) error {
+	if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return c.Create(ctx, object)
+}
+
+func (d *demo) readSamples(ctx context.Context, scheme *runtime.Scheme) (samples, error) {
+	var stderr bytes.Buffer
 	kustomize := d.cp.Kubectl(ctx, "kustomize", filepath.Join(d.cp.Checkout, "config", "samples"))
-	kustomize.Stderr = &complaint
+	kustomize.Stderr = &stderr
 	manifests, err := kustomize.Output()
 	if err != nil {
-		return nil, fmt.Errorf("read config/samples: %w: %s", err, &complaint)
+		return samples{}, fmt.Errorf("read config/samples: %w: %s", err, &stderr)
 	}
-	var samples []*unstructured.Unstructured
-	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(manifests))
+	var s samples
+	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(manifests)))
+	decoder := serializer.NewCodecFactory(scheme).UniversalDeserializer()
 	for {
-		sample := &unstructured.Unstructured{}
-		if err := decoder.Decode(sample); errors.Is(err, io.EOF) {
-			return samples, nil
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			break
 		} else if err != nil {
-			return nil, fmt.Errorf("decode config/samples: %w", err)
+			return samples{}, fmt.Errorf("read config/samples: %w", err)
 		}
-		samples = append(samples, sample)
+		object, err := runtime.Decode(decoder, document)
+		if err != nil {
+			return samples{}, fmt.Errorf("decode config/samples: %w", err)
+		}
+		switch object := object.(type) {
+		case *v1.LinkDomain:
+			s.domain = object
+		case *v1.ShortLink:
+			s.links = append(s.links, object)
+		}
 	}
+	if s.domain == nil {
+		return samples{}, errors.New("config/samples has no LinkDomain: restore linkdomain.yaml")
+	}
+	return s, nil
 }
 
-// settled reports whether what the demo is about to print of a link is true. A sample that the
-// user has broken or moved to another domain is shown as it is.
-func (d *demo) settled(ctx context.Context, link *v1.ShortLink, domain *v1.LinkDomain) bool {
+// refresh reads every sample from the API server again.
+func (s samples) refresh(ctx context.Context, c client.Client) error {
+	errs := []error{c.Get(ctx, client.ObjectKeyFromObject(s.domain), s.domain)}
+	for _, link := range s.links {
+		errs = append(errs, c.Get(ctx, client.ObjectKeyFromObject(link), link))
+	}
+	return errors.Join(errs...)
+}
+
+// upToDate reports whether the statuses describe the samples as they are now, and not as in the last run.
+func (s samples) upToDate() bool {
+	if s.domain.Status.ObservedGeneration != s.domain.Generation {
+		return false
+	}
+	for _, link := range s.links {
+		if link.Status.ObservedGeneration != link.Generation || (link.Spec.Domain == s.domain.Name && !reflectsDomain(link, s.domain)) {
+			return false
+		}
+	}
+	return true
+}
+
+// reflectsDomain reports whether a link's status has caught up with its domain. The link's
+// observedGeneration cannot tell, because creating or editing the domain does not change the link's generation.
+func reflectsDomain(link *v1.ShortLink, domain *v1.LinkDomain) bool {
+	ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady)
 	switch {
-	case link.Status.ObservedGeneration != link.Generation:
+	case ready == nil || ready.Reason == v1.ReasonDomainNotFound:
 		return false
-	case link.Spec.Domain != domain.Name || meta.IsStatusConditionTrue(link.Status.Conditions, "Stalled"):
-		return true
-	}
-	shortURL, err := url.Parse(link.Status.URL)
-	if err != nil || shortURL.Scheme+"://"+shortURL.Host != domain.Spec.URL {
+	case (ready.Reason == v1.ReasonDomainNotReady) == meta.IsStatusConditionTrue(domain.Status.Conditions, v1.ConditionReady):
 		return false
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, "http://"+d.address()+shortURL.EscapedPath(), nil)
-	if err != nil {
-		return false
-	}
-	request.Host, request.Close = shortURL.Host, true
-	// A transport, unlike a client, does not follow the redirect.
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode != http.StatusNotFound
+	return link.Status.URL == "" || link.Status.URL == strings.TrimSuffix(domain.Spec.URL, "/")+"/"+target.EscapeCode(link.Status.Code)
 }

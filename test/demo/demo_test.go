@@ -19,12 +19,21 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/shortlink-operator/shortlink/hack/local"
+	"github.com/shortlink-operator/shortlink/hack/toolcache"
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
 func TestDemo(t *testing.T) { harness.RunSuite(t, "Demo") }
 
+// With no control plane in the cache, `make demo` would download one, which a test must not do.
+var _ = BeforeSuite(func() {
+	controlPlane, err := toolcache.ControlPlane(harness.Checkout())
+	Expect(err).NotTo(HaveOccurred())
+	Expect(controlPlane.Check()).To(Succeed())
+})
+
 var (
+	printedFront   = regexp.MustCompile(`(?m)^  (http://localhost:\d+/)$`)
 	printedLink    = regexp.MustCompile(`(?m)^  (http://localhost:\d+/(\S+)) +-> (\S+)$`)
 	printedCurl    = regexp.MustCompile(`(?m)^  curl -i (\S+)$`)
 	printedShorten = regexp.MustCompile(`(?m)^  (curl .*/urlshortener/v1/url .*)$`)
@@ -67,8 +76,12 @@ var _ = Describe("make demo", func() {
 		links := printedLink.FindAllStringSubmatch(demo.output(), -1)
 		Expect(links).To(HaveLen(3))
 		listing := shell(printed(printedKubectl, demo))
+		front, err := visitor.Visit(printed(printedFront, demo))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(front.Body).To(And(ContainSubstring("What a Kubernetes operator is"), ContainSubstring("Staff handbook"), ContainSubstring("s invitation")))
 		for _, link := range links {
 			Expect(link[1]).To(HavePrefix("http://localhost:" + port + "/"))
+			Expect(front.Body).To(ContainSubstring("/" + link[2]))
 			Expect(visitor.Visit(link[1])).To(harness.RedirectTo(link[3]))
 			Expect(listing).To(ContainSubstring(link[1]))
 		}
@@ -83,7 +96,7 @@ var _ = Describe("make demo", func() {
 		By("refusing a second demo on the same data")
 		nextVisitor, nextPort := freePort()
 		second := makeDemo(dir, nextPort, env...)
-		Eventually(second.Session).WithTimeout(patience).Should(gexec.Exit(2))
+		Eventually(second.Session).WithTimeout(startTimeout).Should(gexec.Exit(2))
 		Expect(second.Err).To(gbytes.Say("another demo is running .* DEMO_DIR"))
 
 		By("pressing Ctrl-C")
@@ -127,7 +140,7 @@ var _ = Describe("make demo", func() {
 		Expect(err).NotTo(HaveOccurred())
 
 		demo := makeDemo(dir, port)
-		Eventually(demo.Session).WithTimeout(patience).Should(gexec.Exit(2))
+		Eventually(demo.Session).WithTimeout(startTimeout).Should(gexec.Exit(2))
 		Expect(demo.Err).To(gbytes.Say("port %s is in use: .*make demo PORT=", port))
 		Expect(dir).NotTo(BeADirectory())
 	})

@@ -15,13 +15,22 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// patience allows for `make demo` compiling the programs first.
-const patience = 5 * time.Minute
+// startTimeout is long enough for `make demo` to compile the programs first.
+const startTimeout = 5 * time.Minute
 
-// run is one `make demo`, in a process group of its own as in a terminal.
+// run is one `make demo`. It has its own process group, as it would in a terminal, so that a test can send it Ctrl-C.
 type run struct{ *gexec.Session }
 
+// makeDemo starts a demo that is stopped when the spec ends.
 func makeDemo(dir, port string, env ...string) run {
+	GinkgoHelper()
+	r := startDemo(dir, port, env...)
+	DeferCleanup(r.stopIfRunning)
+	return r
+}
+
+// startDemo starts a demo that the caller must stop.
+func startDemo(dir, port string, env ...string) run {
 	GinkgoHelper()
 	cmd := exec.Command("make", "demo", "PORT="+port, "DEMO_DIR="+dir)
 	cmd.Dir = harness.Checkout()
@@ -29,18 +38,19 @@ func makeDemo(dir, port string, env ...string) run {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
-	r := run{session}
-	DeferCleanup(func() {
-		if r.ExitCode() == -1 {
-			r.pressCtrlC()
-		}
-	})
-	return r
+	return run{session}
+}
+
+func (r run) stopIfRunning() {
+	GinkgoHelper()
+	if r.Session != nil && r.ExitCode() == -1 {
+		r.pressCtrlC()
+	}
 }
 
 func (r run) waitFor(text string) {
 	GinkgoHelper()
-	Eventually(r.Session).WithTimeout(patience).Should(gbytes.Say(text))
+	Eventually(r.Session).WithTimeout(startTimeout).Should(gbytes.Say(text))
 }
 
 func (r run) output() string { return string(r.Out.Contents()) }
@@ -51,8 +61,8 @@ func (r run) pressCtrlC() {
 	Eventually(r.Exited).WithTimeout(2 * time.Minute).Should(BeClosed())
 }
 
-// commandsUnder lists the running command lines that name a path under dir. With TMPDIR and DEMO_DIR
-// there, every process of a demo does, even one that has lost its parent.
+// commandsUnder returns the command lines of the running processes that mention a path under dir.
+// If TMPDIR and DEMO_DIR are under dir, that finds every process of a demo, even an orphaned one.
 func commandsUnder(dir string) []string {
 	GinkgoHelper()
 	table, err := exec.Command("ps", "-A", "-ww", "-o", "args=").Output()
