@@ -1,5 +1,5 @@
-# Needs only Go and make. The race detector also needs a C compiler, deploying needs kubectl, and
-# a release needs kubectl and helm.
+# Most targets need only Go and make. The race detector also needs a C compiler, deploying needs
+# kubectl, and a release needs kubectl and helm. `make help` lists the targets.
 
 # The control plane is built with the same setting, so the two share a build cache.
 export CGO_ENABLED := 0
@@ -8,9 +8,10 @@ PORT ?= 8000
 DEMO_DIR ?= .demo
 # Extra flags for `go test`, such as -v.
 TESTFLAGS ?=
+# How many codes `make soak` grants, and the seed of its random faults.
 CODES ?= 50000
 SEED ?= 1
-# What `make bench` measures. Empty is everything.
+# Which parts `make bench` runs (empty means all), and how often it repeats each measurement.
 PARTS ?=
 ROUNDS ?= 3
 FUZZTIME ?= 3m
@@ -25,7 +26,7 @@ OVERLAY ?= config/default
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo "v0.0.0-g$$(git describe --always --exclude '*' --dirty 2>/dev/null || echo unknown)")
 # The image's architectures. A push takes several, such as "amd64 arm64".
 ARCH ?= $(shell go env GOARCH)
-# What `make dist` builds, such as "linux/amd64 darwin/arm64". Empty is a full release.
+# The platforms that `make dist` builds for, such as "linux/amd64 darwin/arm64". Empty means all of them.
 PLATFORMS ?=
 DIST_DIR ?= dist
 RELEASE_URL ?= https://github.com/shortlink-operator/shortlink/releases/download/$(VERSION)
@@ -33,10 +34,10 @@ RELEASE_URL ?= https://github.com/shortlink-operator/shortlink/releases/download
 CODE_MODULES := . test hack/image
 TOOL_MODULES := $(patsubst %/go.mod,%,$(wildcard hack/tools/*/go.mod))
 
-# Go's test cache cannot see that the program under a black-box suite has changed.
+# The suites under test/ run the built program. Go's test cache cannot tell when that has changed, hence -count=1.
 BLACK_BOX := go test -C test -count=1 -timeout=30m
 
-# No image is published, so whatever names one to a registry or a cluster has no default.
+# No image is published, so the targets that push or deploy one have no default for IMG.
 NEED_IMG = $(if $(IMG),,$(error IMG is not set: name the image, as in make $@ IMG=registry.example.com/shortlink:v1))
 PACK_IMAGE = go run -C hack/image . -version "$(VERSION)"
 IMAGE_PROGRAMS = $(foreach arch,$(ARCH),"$(CURDIR)/bin/linux-$(arch)/shortlink")
@@ -75,7 +76,7 @@ undeploy: ## Remove the workloads; keep links, domains, claims, CRDs, and the na
 	objects=$$(hack/render.sh removable "$(OVERLAY)") && printf '%s\n' "$$objects" | $(KUBECTL) delete --ignore-not-found -f -
 
 .PHONY: uninstall
-uninstall: ## Remove the CRDs, and so every link, domain and claim (DELETE_ALL_LINKS=yes)
+uninstall: ## Remove the CRDs, which deletes every link, domain and claim (DELETE_ALL_LINKS=yes)
 	$(if $(filter yes,$(DELETE_ALL_LINKS)),,$(error This deletes every link, domain and claim for good: confirm with DELETE_ALL_LINKS=yes, or keep them with make undeploy))
 	$(KUBECTL) delete --ignore-not-found -k config/crd
 
@@ -131,11 +132,11 @@ test-flood: controlplane build ## Send a million distinct referrers, and as many
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" SHORTLINK_TEST_FLOOD=1000000 $(BLACK_BOX) ./statistics -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=flood
 
 .PHONY: soak
-soak: controlplane ## Hold the promises to account under injected faults, until CODES=50000 are granted (SEED=1)
+soak: controlplane ## Check the promises of docs/architecture.md under injected faults, until CODES=50000 codes are granted (SEED=1)
 	SHORTLINK_CODES=$(CODES) SHORTLINK_SEED=$(SEED) go test -C test -count=1 -timeout=0 ./faults -v -ginkgo.v -ginkgo.timeout=24h
 
 .PHONY: fuzz
-fuzz: ## Fuzz target checks, query joining and the path lookup (FUZZTIME=3m each)
+fuzz: ## Fuzz target validation, query forwarding and the path lookup (FUZZTIME=3m each)
 	go test ./internal/target $(FUZZ) -fuzz=FuzzParse
 	go test ./internal/target $(FUZZ) -fuzz=FuzzJoin
 	go test ./redirector/server $(FUZZ) -fuzz=FuzzLookup
@@ -154,7 +155,7 @@ test-release: ## Run the programs from this platform's release archives, and fro
 	$(BLACK_BOX) -tags=e2e ./release $(TESTFLAGS)
 
 .PHONY: bench
-bench: controlplane build ## Measure speed and memory beside nginx and bare clients (Linux; PARTS="cpu memory", ROUNDS=3)
+bench: controlplane build ## Compare speed and memory with nginx and plain Kubernetes clients (Linux; PARTS="cpu memory", ROUNDS=3)
 	go build -o bin/ ./hack/bench
 	PATH="$$PATH:/usr/sbin" POSTGRES_UNDER="taskset --cpu-list 1 chrt --idle 0" hack/with-postgres.sh bin/bench -rounds $(ROUNDS) $(PARTS)
 
@@ -168,6 +169,11 @@ bench-go: ## Run the Go benchmarks
 lint: ## Run golangci-lint on every module, tests included
 	@set -e; linter="$$(go run ./hack/install golangci-lint)/golangci-lint"; \
 	for module in $(CODE_MODULES); do echo "golangci-lint $$module"; (cd $$module && "$$linter" run ./...); done
+
+.PHONY: lint-workflows
+lint-workflows: ## Run actionlint on the GitHub workflows, including the example catalog's
+	@set -e; dir="$$(go run ./hack/install actionlint)"; \
+	"$$dir/actionlint" .github/workflows/*.yaml examples/catalog/.github/workflows/*.yaml
 
 .PHONY: vet
 vet: ## Run go vet on every module
@@ -183,7 +189,7 @@ verify: ## Check that the generated files and every go.mod are current
 ##@ Develop
 
 .PHONY: generate
-generate: ## Write the deep copies, CRDs, RBAC roles, the chart's copies and the API reference
+generate: ## Generate the DeepCopy methods, CRDs, RBAC roles and API reference, and copy shared files into the chart
 	hack/generate.sh
 
 .PHONY: tidy
@@ -191,7 +197,7 @@ tidy: ## Tidy every go.mod
 	@set -e; for module in $(CODE_MODULES) $(TOOL_MODULES); do go mod tidy -C $$module; done
 
 .PHONY: controlplane
-controlplane: ## Build etcd, kube-apiserver and kubectl into the user's cache (KUBEBUILDER_ASSETS overrides)
+controlplane: ## Download etcd, kube-apiserver and kubectl into the user's cache, or build them (SHORTLINK_CONTROLPLANE=source)
 	@go run ./hack/install controlplane >/dev/null
 
 .PHONY: golangci-lint
