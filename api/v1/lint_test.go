@@ -15,12 +15,13 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
-// expectLintToAgree is called on every object that this suite asks the server to
-// create. No rule is added without such an object, so lint cannot fall behind.
-func (k kind) expectLintToAgree(ctx context.Context, o object, verdict error) {
+// expectLintToAgree checks that lint accepts an object exactly when the API server does. It is called for
+// every object that this suite tries to create. Lint uses the server's own validation, so this guards the
+// steps around it: reading YAML, the order of the checks, and which errors are reported.
+func (k kind) expectLintToAgree(ctx context.Context, o object, serverErr error) {
 	GinkgoHelper()
-	if verdict != nil && !apierrors.IsInvalid(verdict) && !apierrors.IsBadRequest(verdict) {
-		return // not a verdict on the object
+	if serverErr != nil && !apierrors.IsInvalid(serverErr) && !apierrors.IsBadRequest(serverErr) {
+		return // the request failed for a reason other than the object's content
 	}
 	encoded, err := json.Marshal(o)
 	Expect(err).NotTo(HaveOccurred())
@@ -29,12 +30,13 @@ func (k kind) expectLintToAgree(ctx context.Context, o object, verdict error) {
 	refused := slices.ContainsFunc(report.Findings, func(f lint.Finding) bool {
 		return f.Reason == lint.ReasonSchema || f.Reason == lint.ReasonUnreadable
 	})
-	if refused != (verdict != nil) {
-		// lint stands in for kubectl, which writes 1.0 as 1 and has the server refuse unknown fields. This suite does neither.
+	if refused != (serverErr != nil) {
+		// Lint predicts the result of kubectl apply, which sends 1.0 as 1 and asks the server to refuse
+		// unknown fields. This suite's requests do neither, so ask the server again as kubectl would.
 		var sent object
 		Expect(utiljson.Unmarshal(encoded, &sent)).To(Succeed())
 		request := server.Post().AbsPath(k.url()).SetHeader("Content-Type", "application/json")
-		_, verdict = send(ctx, request.Param("dryRun", "All").Param("fieldValidation", "Strict"), sent)
+		_, serverErr = send(ctx, request.Param("dryRun", "All").Param("fieldValidation", "Strict"), sent)
 	}
-	Expect(refused).To(Equal(verdict != nil), "on %.600s\nthe server says: %v\nand lint says: %v", encoded, verdict, report.Findings)
+	Expect(refused).To(Equal(serverErr != nil), "on %.600s\nthe server says: %v\nand lint says: %v", encoded, serverErr, report.Findings)
 }

@@ -1,4 +1,5 @@
-// Package crd holds the shipped CustomResourceDefinitions, for programs that judge manifests with no cluster.
+// Package crd embeds the CustomResourceDefinitions, so that a program can validate manifests without a
+// cluster.
 package crd
 
 import "embed"

@@ -2,22 +2,23 @@ package lint
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
-// place is where an object is written. It outlives the parsed document, which is far larger.
-type place struct {
+// location is where an object and some of its fields are written. It is kept for later findings in
+// place of the parsed document, which takes far more memory.
+type location struct {
 	manifest.Position
+	// object is how findings name the object, such as "ShortLink docs/handbook".
 	object string
 	lines  []fieldLine
 }
@@ -27,109 +28,94 @@ type fieldLine struct {
 	line  int
 }
 
-// at returns the position of a field, or else of the object.
-func (p *place) at(field string) manifest.Position {
-	for _, known := range p.lines {
+// at returns the position of a field, or that of the object if the field's line was not recorded.
+func (l *location) at(field string) manifest.Position {
+	for _, known := range l.lines {
 		if known.field == field {
-			return manifest.Position{File: p.File, Line: known.line}
+			return manifest.Position{File: l.File, Line: known.line}
 		}
 	}
-	return p.Position
+	return l.Position
 }
 
-func (p *place) remember(o manifest.Object, field string) {
-	p.lines = append(p.lines, fieldLine{field, manifest.Line(o.Node, field)})
+func (l *location) recordLine(o manifest.Object, field string) {
+	l.lines = append(l.lines, fieldLine{field, manifest.Line(o.Node, field)})
 }
 
+// entry returns the path of a list's entry, such as spec.aliases[2].
 func entry(list string, i int) string { return fmt.Sprintf("%s[%d]", list, i) }
 
-// admit judges an object as the API server would, and keeps it for the checks that need all of them.
-func (c *catalog) admit(o manifest.Object) {
+// admit validates an object as the API server would. If it is valid, admit keeps it for the checks
+// that need the whole catalog.
+func (c *catalog) admit(ctx context.Context, o manifest.Object) {
 	if o.Kind == "Namespace" {
 		c.addNamespace(o)
 		return
 	}
-	at := place{Position: o.Position, object: strings.TrimSpace(o.Kind + " " + o.Name)}
-	if o.Kind == "ShortLink" {
+	at := location{Position: o.Position, object: strings.TrimSpace(o.Kind + " " + o.Name)}
+	if v := c.validators[o.Kind]; v != nil && v.namespaced {
 		o.Namespace = cmp.Or(o.Namespace, c.namespace)
 		at.object = o.Kind + " " + o.Namespace + "/" + o.Name
 	} else {
 		o.Namespace = ""
 	}
 	c.report.Objects++
-	if o.Doubt != nil {
-		c.doubts[o.Doubt] = true
+	if o.Warning != nil {
+		c.kustomizeWarnings[o.Warning] = true
 	}
 
-	s := &shape{json: c.buffer[:0]}
-	c.decode(s, o, at)
-	c.buffer = s.json
-	for _, f := range s.faults {
-		c.add(Error, manifest.Position{File: o.File, Line: manifest.Line(o.Node, f.field)}, at.object, ReasonSchema, f.field+": "+f.message)
+	object, invalid := c.validate(ctx, o)
+	if len(invalid) == 0 && c.checkUniqueName(at) {
+		if err := c.keep(o, at, object); err != nil {
+			invalid = []fieldError{{"spec", fmt.Sprintf("cannot be decoded: %v", err)}}
+		}
+	}
+	for _, e := range invalid {
+		c.add(Error, manifest.Position{File: o.File, Line: manifest.Line(o.Node, e.field)}, at.object, ReasonSchema, e.field+": "+e.message)
 	}
 }
 
-func (c *catalog) decode(s *shape, o manifest.Object, at place) {
+// validate picks the CRD that an object's kind and apiVersion name, and validates the object against it.
+func (c *catalog) validate(ctx context.Context, o manifest.Object) (_ *unstructured.Unstructured, invalid []fieldError) {
 	if o.Kind == "" {
-		s.refuse("kind", "is missing: write ShortLink, LinkDomain or CodeClaim, and start any comment above it with #")
-		return
+		return nil, []fieldError{{"kind", "is missing: write ShortLink, LinkDomain or CodeClaim, and start any comment above it with #"}}
 	}
-	s.require(manifest.Text(o.Node, "apiVersion") == c.apiVersion, "apiVersion", "must be "+c.apiVersion)
-	s.require(c.schemas[o.Kind] != nil, "kind", "must be ShortLink, LinkDomain or CodeClaim")
-	if s.faults != nil {
-		return
+	if want := v1.GroupVersion.String(); manifest.Text(o.Node, "apiVersion") != want {
+		invalid = append(invalid, fieldError{"apiVersion", "must be " + want})
 	}
-	s.check("", o.Node, c.schemas[o.Kind])
-	s.require(len(s.json) <= maxObjectBytes, "metadata", "the object is larger than the 1.5 MiB that a cluster stores: shorten it")
-	if s.faults != nil {
-		return
+	if c.validators[o.Kind] == nil {
+		invalid = append(invalid, fieldError{"kind", "must be ShortLink, LinkDomain or CodeClaim"})
 	}
+	if invalid != nil {
+		return nil, invalid
+	}
+	return c.validators[o.Kind].validate(ctx, o)
+}
+
+// keep adds a valid link or domain to the catalog. No later check needs the other kinds.
+func (c *catalog) keep(o manifest.Object, at location, object *unstructured.Unstructured) error {
 	switch o.Kind {
 	case "ShortLink":
-		var object v1.ShortLink
-		if s.decoded(o, json.Unmarshal(s.json, &object), &object.ObjectMeta) {
-			s.linkRules(&object.Spec)
+		var typed v1.ShortLink
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+			return err
 		}
-		if s.faults == nil && c.isFirst(at) {
-			c.addLink(o, at, &object.Spec)
-		}
+		c.addLink(o, at, &typed.Spec)
 	case "LinkDomain":
-		var object v1.LinkDomain
-		if s.decoded(o, json.Unmarshal(s.json, &object), &object.ObjectMeta) {
-			s.domainRules(&object)
+		var typed v1.LinkDomain
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+			return err
 		}
-		if s.faults == nil && c.isFirst(at) {
-			for _, entry := range manifest.Fields(manifest.Lookup(o.Node, "spec").Value) {
-				at.remember(o, "spec."+entry.Key.Value)
-			}
-			c.domains[o.Name] = &domain{Domain: route.NewDomain(&object), place: at, known: true}
+		for _, field := range manifest.Fields(manifest.Lookup(o.Node, "spec").Value) {
+			at.recordLine(o, "spec."+field.Key.Value)
 		}
-	case "CodeClaim":
-		var object v1.CodeClaim
-		if s.decoded(o, json.Unmarshal(s.json, &object), &object.ObjectMeta) {
-			s.claimRules(&object)
-		}
-		if s.faults == nil {
-			c.isFirst(at)
-		}
+		c.domains[o.Name] = &domain{Domain: route.NewDomain(&typed), location: at, known: true}
 	}
+	return nil
 }
 
-// decoded checks the metadata of an object under the name that it is applied with.
-func (s *shape) decoded(o manifest.Object, err error, meta *metav1.ObjectMeta) bool {
-	if err != nil {
-		s.refuse("spec", "cannot be decoded: %v", err)
-		return false
-	}
-	meta.Name, meta.Namespace = o.Name, o.Namespace
-	for _, invalid := range validation.ValidateObjectMeta(meta, o.Kind == "ShortLink", validation.NameIsDNSSubdomain, field.NewPath("metadata")) {
-		s.refuse(invalid.Field, "%.600s", invalid.ErrorBody())
-	}
-	return true
-}
-
-// isFirst reports an object whose name was seen before.
-func (c *catalog) isFirst(at place) bool {
+// checkUniqueName returns true for the first object of a name. For any later one, it adds a finding.
+func (c *catalog) checkUniqueName(at location) bool {
 	first, seen := c.names[at.object]
 	if !seen {
 		c.names[at.object] = at.Position
@@ -148,27 +134,27 @@ func (c *catalog) addNamespace(o manifest.Object) {
 	c.namespaces[o.Name] = labels
 }
 
-func (c *catalog) addLink(o manifest.Object, at place, spec *v1.ShortLinkSpec) {
-	l := &link{place: at, namespace: o.Namespace, spec: *spec}
-	l.remember(o, "spec.target")
+func (c *catalog) addLink(o manifest.Object, at location, spec *v1.ShortLinkSpec) {
+	l := &link{location: at, namespace: o.Namespace, spec: *spec}
+	l.recordLine(o, "spec.target")
 	for _, optional := range []struct{ field, value string }{
 		{"spec.code", spec.Code}, {"spec.subpathTarget", spec.SubpathTarget}, {"spec.fallbackTarget", spec.FallbackTarget},
 	} {
 		if optional.value != "" {
-			l.remember(o, optional.field)
+			l.recordLine(o, optional.field)
 		}
 	}
 	for i := range spec.Aliases {
-		l.remember(o, entry("spec.aliases", i))
+		l.recordLine(o, entry("spec.aliases", i))
 	}
 	for i := range spec.RetiredCodes {
-		l.remember(o, entry("spec.retiredCodes", i))
+		l.recordLine(o, entry("spec.retiredCodes", i))
 	}
 	for i := range spec.Rules {
-		l.remember(o, entry("spec.rules", i)+".target")
+		l.recordLine(o, entry("spec.rules", i)+".target")
 	}
 	for i := range spec.Variants {
-		l.remember(o, entry("spec.variants", i)+".target")
+		l.recordLine(o, entry("spec.variants", i)+".target")
 	}
 	c.links = append(c.links, l)
 }

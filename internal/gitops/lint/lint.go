@@ -1,6 +1,7 @@
-// Package lint says, with no cluster, what the API server and the controller
-// would refuse in a catalog. The schema is the shipped one, and the controller's
-// verdicts come from package route.
+// Package lint reports, without a cluster, what the API server and the controller would refuse in a
+// catalog of manifests. It has no copy of their rules. Each object is validated against the built-in CRDs
+// by the API server's own packages (schema.go), and the valid ones are then checked together with package
+// route, which the controller uses too (controller.go).
 package lint
 
 import (
@@ -11,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
@@ -24,7 +24,8 @@ const (
 	Warning Severity = "warning"
 )
 
-// The reasons that only lint gives. All others are those of a Ready condition.
+// These reasons are given only by lint. Any other reason in a finding is one that the controller would put
+// in a Ready condition.
 const (
 	ReasonUnreadable    = "Unreadable"
 	ReasonSchema        = "Schema"
@@ -34,7 +35,7 @@ const (
 	ReasonNotChecked    = "NotChecked"
 )
 
-// Finding is one thing to mend.
+// Finding is one error or warning, at a line of a file.
 type Finding struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line,omitempty"`
@@ -44,7 +45,7 @@ type Finding struct {
 	Message  string   `json:"message"`
 }
 
-// Report is the findings by file and line.
+// Report is the result of a run. Its findings are sorted by file and line.
 type Report struct {
 	Objects  int       `json:"objects"`
 	Errors   int       `json:"errors"`
@@ -52,34 +53,40 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// catalog is all that one cluster would be given.
+// catalog holds the objects that would be applied to one cluster, and the findings so far.
 type catalog struct {
-	schemas    map[string]*schema
-	apiVersion string
-	// namespace is that of a link that names none.
+	// validators has one entry for each kind.
+	validators map[string]*validator
+	// namespace is the default for links that name no namespace.
 	namespace string
-	buffer    []byte
 
+	// names says where each object was first seen, so that duplicates can be reported.
 	names      map[string]manifest.Position
 	namespaces map[string]labels.Set
 	domains    map[string]*domain
 	links      []*link
-	doubts     map[*manifest.Problem]bool
-	report     Report
+	// kustomizeWarnings holds the parts of kustomizations that were not followed and may change an object.
+	kustomizeWarnings map[*manifest.Problem]bool
+	report            Report
 }
 
-// Run judges the manifests at paths as one cluster's. A link that names no namespace is in the one given.
+// Run checks the manifests at paths as if they were all applied to one cluster. Links that name no
+// namespace are put in the given one.
 func Run(ctx context.Context, paths []string, stdin io.Reader, namespace string) (Report, error) {
-	schemas, err := shippedSchemas()
+	validators, err := shippedValidators()
 	if err != nil {
 		return Report{}, err
 	}
+	return check(ctx, validators, paths, stdin, namespace)
+}
+
+func check(ctx context.Context, validators map[string]*validator, paths []string, stdin io.Reader, namespace string) (Report, error) {
 	c := &catalog{
-		schemas: schemas, apiVersion: v1.GroupVersion.String(), namespace: namespace,
+		validators: validators, namespace: namespace,
 		names: map[string]manifest.Position{}, namespaces: map[string]labels.Set{}, domains: map[string]*domain{},
-		doubts: map[*manifest.Problem]bool{}, report: Report{Findings: []Finding{}},
+		kustomizeWarnings: map[*manifest.Problem]bool{}, report: Report{Findings: []Finding{}},
 	}
-	outcome, err := manifest.Walk(ctx, paths, stdin, func(_ *manifest.File, o manifest.Object) { c.admit(o) })
+	outcome, err := manifest.Walk(ctx, paths, stdin, func(_ *manifest.File, o manifest.Object) { c.admit(ctx, o) })
 	if err != nil {
 		return Report{}, err
 	}
@@ -88,17 +95,17 @@ func Run(ctx context.Context, paths []string, stdin io.Reader, namespace string)
 	}
 	for _, note := range outcome.Notes {
 		c.add(Warning, note.Position, "", ReasonNotChecked, note.Message)
-		delete(c.doubts, note)
+		delete(c.kustomizeWarnings, note)
 	}
-	for doubt := range c.doubts {
-		c.add(Warning, doubt.Position, "", ReasonNotChecked, doubt.Message+": check the result with kubectl kustomize DIRECTORY | kubectl shortlink lint -")
+	for warning := range c.kustomizeWarnings {
+		c.add(Warning, warning.Position, "", ReasonNotChecked, warning.Message+": check the result with kubectl kustomize DIRECTORY | kubectl shortlink lint -")
 	}
-	hosts := c.judgeDomains()
+	hosts := c.checkDomains()
 	for _, l := range c.links {
-		c.judgeLink(l)
+		c.checkLink(l)
 	}
 	for _, l := range c.links {
-		c.judgeNesting(l)
+		c.checkNesting(l)
 	}
 	c.findCycles(hosts)
 	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int {

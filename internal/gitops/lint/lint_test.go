@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// linkLine is a link on one line, so that the nth document of findings is on line 2n-1.
+// linkLine returns a link's manifest on one line. With a --- between documents, the nth is then on line
+// 2n-1.
 func linkLine(id, spec string) string {
 	namespace, name, _ := strings.Cut(id, "/")
 	return fmt.Sprintf(`{apiVersion: shortlink.dev/v1, kind: ShortLink, metadata: {namespace: %s, name: %s}, spec: {%s}}`, namespace, name, spec)
@@ -30,7 +31,7 @@ func run(t *testing.T, text string) Report {
 func TestWhatTheControllerWouldRefuse(t *testing.T) {
 	const to = `target: "https://example.com/", `
 	plain := domainLine("default", "")
-	leads := func(name, path, more string) string {
+	linkTo := func(name, path, more string) string {
 		return linkLine("a/"+name, fmt.Sprintf(`code: %s, target: "https://go.test/%s", %s`, name, path, more))
 	}
 	for name, c := range map[string]struct {
@@ -58,11 +59,11 @@ func TestWhatTheControllerWouldRefuse(t *testing.T) {
 		"a name twice":            {[]string{plain, linkLine("a/p", to+"code: p"), linkLine("a/p", to+"code: q")}, "3 error DuplicateName"},
 		"a namespace not selected": {[]string{domainLine("default", "namespaceSelector: {matchLabels: {k: v}}"), linkLine("a/p", to+"code: p"), linkLine("b/q", to+"code: q"),
 			"{apiVersion: v1, kind: Namespace, metadata: {name: a}}", "{apiVersion: v1, kind: Namespace, metadata: {name: b, labels: {k: v}}}"}, "2 error NamespaceNotAllowed"},
-		"a chain":               {[]string{plain, leads("p", "q", ""), leads("q", "r", "")}, ""},
-		"a cycle":               {[]string{plain, leads("p", "q/", ""), leads("q", "r?x=1", ""), leads("r", "p", "")}, "2 error RedirectCycle"},
-		"a cycle switched off":  {[]string{plain, leads("p", "q", ""), leads("q", "p", "disabled: true")}, ""},
-		"a cycle for some":      {[]string{plain, leads("p", "q", ""), leads("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
-		"a cycle through paths": {[]string{plain, leads("p", "r", `subpathTarget: "https://go.test/q/{path}"`), leads("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
+		"a chain":               {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", "")}, ""},
+		"a cycle":               {[]string{plain, linkTo("p", "q/", ""), linkTo("q", "r?x=1", ""), linkTo("r", "p", "")}, "2 error RedirectCycle"},
+		"a cycle switched off":  {[]string{plain, linkTo("p", "q", ""), linkTo("q", "p", "disabled: true")}, ""},
+		"a cycle for some":      {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
+		"a cycle through paths": {[]string{plain, linkTo("p", "r", `subpathTarget: "https://go.test/q/{path}"`), linkTo("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := run(t, strings.Join(c.documents, "\n---\n"))
@@ -79,7 +80,7 @@ func TestWhatTheControllerWouldRefuse(t *testing.T) {
 
 const head = "apiVersion: shortlink.dev/v1\nkind: ShortLink\nmetadata:\n  name: p\nspec:\n  target: https://example.com/\n"
 
-func TestASlipIsNamedAtItsLine(t *testing.T) {
+func TestAMistakeIsReportedAtItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		head + "  code: 007\n":               "7: spec.code: must be a string, and YAML reads 007 as a number",
 		head + "  aliases:\n  - a\n  - no\n": "9: spec.aliases[1]: must be a string, and YAML reads no as a boolean",
@@ -112,7 +113,8 @@ func TestAnAnnotationStaysOnOneLine(t *testing.T) {
 	}
 }
 
-// BenchmarkLint has a tenth of its links in one chain, which the search for cycles must follow.
+// BenchmarkLint checks catalogs in which a tenth of the links form one chain, which the search for cycles
+// must follow.
 func BenchmarkLint(b *testing.B) {
 	for _, links := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(links), func(b *testing.B) {

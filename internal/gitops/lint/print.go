@@ -11,7 +11,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
-// Formats write a report, by the name that --output takes.
+// Formats maps each value of --output to the function that writes a report in that format.
 var Formats = map[string]func(io.Writer, Report) error{"text": writeText, "json": writeJSON, "github": writeGitHub}
 
 func (f Finding) text() string {
@@ -21,7 +21,8 @@ func (f Finding) text() string {
 	return f.Object + ": " + f.Message
 }
 
-// oneLine keeps a name or a key from breaking a finding in two.
+// oneLine escapes line breaks and terminal escape codes, so that a name or a key that has them cannot
+// break a finding into two lines.
 var oneLine = strings.NewReplacer("\r", `\r`, "\n", `\n`, "\x1b", `\x1b`)
 
 func writeText(to io.Writer, report Report) error {
@@ -39,7 +40,7 @@ func writeJSON(to io.Writer, report Report) error {
 	return encoder.Encode(report)
 }
 
-// The escapes of GitHub's workflow commands.
+// These escape the message and the properties of a GitHub Actions workflow command.
 var (
 	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// MaxFileBytes bounds one file, and standard input.
+// MaxFileBytes is the largest file, or standard input, that is read.
 const MaxFileBytes = 64 << 20
 
-// Position is a line of a file, from 1, or 0 for the whole file.
+// Position is a line of a file. Lines count from 1, and line 0 stands for the whole file.
 type Position struct {
 	File string
 	Line int
@@ -42,7 +42,7 @@ func (p Position) Problemf(format string, args ...any) *Problem {
 	return &Problem{Position: p, Message: fmt.Sprintf(format, args...)}
 }
 
-// File is the text of a manifest, and how it was saved.
+// File is the text of a manifest, and the encoding that it was saved in.
 type File struct {
 	Path string
 	// Text is UTF-8 with no byte order mark. Line ends are as they were saved.
@@ -63,7 +63,7 @@ func Open(path string) (*File, *Problem) {
 	return Read(path, file)
 }
 
-// Read takes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
+// Read reads a manifest in UTF-8, or in UTF-16 with a byte order mark, as kubectl does.
 func Read(path string, from io.Reader) (*File, *Problem) {
 	saved, err := io.ReadAll(io.LimitReader(from, MaxFileBytes+1))
 	if err != nil {
@@ -89,14 +89,15 @@ func Read(path string, from io.Reader) (*File, *Problem) {
 			return nil, Position{path, line}.Problemf("is not UTF-8, or UTF-16 with a byte order mark: save the file as UTF-8")
 		}
 	}
-	// A decoder replaces what is broken, and writing that back would change the file.
+	// The decoder silently replaces invalid UTF-16, so pin would change such a file when it wrote it back.
+	// Encoding the text again detects that.
 	if again, encodeErr := f.Encode(f.Text); err != nil || encodeErr != nil || !bytes.Equal(again, saved) {
 		return nil, Position{File: path}.Problemf("holds broken UTF-16: save the file as UTF-8")
 	}
 	return f, nil
 }
 
-// Encode returns text as this file was saved.
+// Encode returns text in the encoding that this file was saved in.
 func (f *File) Encode(text []byte) ([]byte, error) { return f.encoding.NewEncoder().Bytes(text) }
 
 func tooLarge(path string) *Problem {

@@ -9,13 +9,15 @@ import (
 
 var (
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// notYAML also matches an escaped backslash, so that what follows one is not taken for an escape.
+	// notYAML matches what jsonAsYAML rewrites. It also matches an escaped backslash, so that the
+	// character after one is not mistaken for an escape.
 	notYAML = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x{7f}-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
 )
 
-// jsonAsYAML rewrites the parts of JSON that YAML reads otherwise: an emoji as two
-// escapes, which is how Python writes it, an escaped slash, which is how PHP does, and raw
-// control characters. A string that gets shorter is padded, so that what follows keeps its column.
+// jsonAsYAML rewrites the parts of a JSON file that the YAML parser would refuse or misread: an emoji
+// written as two \u escapes (as Python writes it), an escaped slash (as PHP writes it), and raw control
+// characters. A string that gets shorter is padded with spaces, so that what follows it keeps its column.
+// Any text that is not JSON is returned unchanged.
 func jsonAsYAML(text []byte) []byte {
 	if !json.Valid(text) {
 		return text

@@ -13,17 +13,18 @@ import (
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
-// source is a file, and what the kustomizations above it do to its objects.
+// source is a file to read, with the changes that the kustomizations which include it make to its objects.
 type source struct {
 	path                      string
 	namespace, prefix, suffix string
-	doubt                     *Problem
-	// guessed is true if the file was only found in a directory, and so may be anything.
-	guessed bool
+	warning                   *Problem
+	// discovered is true if the file was found by searching a directory. Nobody named it, so it may hold
+	// anything.
+	discovered bool
 }
 
 func (s source) transform(o Object) Object {
-	if o.Doubt = s.doubt; o.Kind == "Namespace" {
+	if o.Warning = s.warning; o.Kind == "Namespace" {
 		o.Name = cmp.Or(s.namespace, o.Name)
 	} else if o.Name != "" {
 		o.Name, o.Namespace = s.prefix+o.Name+s.suffix, cmp.Or(s.namespace, o.Namespace)
@@ -41,23 +42,26 @@ func kustomizationIn(directory string) string {
 	return ""
 }
 
-// build follows kustomizations without running kustomize, which forgets lines,
-// fetches remote bases, and takes quadratic time.
+// build follows kustomizations itself. Running kustomize would lose the line numbers, fetch remote bases,
+// and take time that grows with the square of the number of objects.
 type build struct {
-	// used holds the identity of every file that a kustomization refers to.
-	used     map[string]bool
+	// used holds the Identity of every file that a kustomization refers to.
+	used map[string]bool
+	// steps counts the resources that were followed, which MaxFiles limits.
 	steps    int
 	problems []*Problem
 	notes    []*Problem
 }
 
-// follow returns the sources of the kustomization at path. A component also changes those that it is given.
-func (b *build) follow(path string, sources []source, above []string) []source {
-	if slices.Contains(above, Identity(path)) {
+// follow appends the files of the kustomization at path to sources, and applies its namespace, prefix and
+// suffix to all of them. Only a component is given any sources, since it also changes the resources of the
+// kustomization that uses it. includedBy lists the kustomizations that led here, to detect cycles.
+func (b *build) follow(path string, sources []source, includedBy []string) []source {
+	if slices.Contains(includedBy, Identity(path)) {
 		b.problems = append(b.problems, Position{File: path}.Problemf("includes itself: remove the cycle from its resources"))
 		return sources
 	}
-	above = append(slices.Clip(above), Identity(path))
+	includedBy = append(slices.Clip(includedBy), Identity(path))
 	var root *yaml.Node
 	file, problem := Open(path)
 	if problem == nil {
@@ -68,24 +72,25 @@ func (b *build) follow(path string, sources []source, above []string) []source {
 		return sources
 	}
 	for _, entry := range slices.Concat(Items(root, "resources"), Items(root, "bases")) {
-		sources = append(sources, b.include(path, entry, nil, above)...)
+		sources = append(sources, b.include(path, entry, nil, includedBy)...)
 	}
 	for _, entry := range Items(root, "components") {
-		sources = b.include(path, entry, sources, above)
+		sources = b.include(path, entry, sources, includedBy)
 	}
-	doubt := b.doubt(path, root)
+	warning := b.firstUnfollowed(path, root)
 	namespace, prefix, suffix := Text(root, "namespace"), Text(root, "namePrefix"), Text(root, "nameSuffix")
 	for i := range sources {
 		s := &sources[i]
-		s.namespace, s.prefix, s.suffix, s.doubt = cmp.Or(namespace, s.namespace), prefix+s.prefix, s.suffix+suffix, cmp.Or(s.doubt, doubt)
+		s.namespace, s.prefix, s.suffix, s.warning = cmp.Or(namespace, s.namespace), prefix+s.prefix, s.suffix+suffix, cmp.Or(s.warning, warning)
 	}
 	return sources
 }
 
 var remote = regexp.MustCompile(`://|^git@|^github\.com[/:]`)
 
-func (b *build) include(from string, entry *yaml.Node, sources []source, above []string) []source {
-	at, path := Position{from, entry.Line}, beside(from, entry.Value)
+// include follows one entry of the resources, bases or components of the kustomization at from.
+func (b *build) include(from string, entry *yaml.Node, sources []source, includedBy []string) []source {
+	at, path := Position{from, entry.Line}, relativeTo(from, entry.Value)
 	if b.steps++; b.steps > MaxFiles {
 		if b.steps == MaxFiles+1 {
 			b.problems = append(b.problems, at.Problemf("brings the resources to more than %d: name a smaller part of the catalog", MaxFiles))
@@ -97,7 +102,7 @@ func (b *build) include(from string, entry *yaml.Node, sources []source, above [
 		note := at.Problemf("%q is remote, and is not fetched", entry.Value)
 		b.notes = append(b.notes, note)
 		for i := range sources {
-			sources[i].doubt = cmp.Or(sources[i].doubt, note)
+			sources[i].warning = cmp.Or(sources[i].warning, note)
 		}
 	case err != nil:
 		b.problems = append(b.problems, at.Problemf("resource %q cannot be read: %v: correct or remove it", entry.Value, err))
@@ -108,18 +113,19 @@ func (b *build) include(from string, entry *yaml.Node, sources []source, above [
 		b.problems = append(b.problems, at.Problemf("directory %q has no kustomization.yaml: add one, or list its files", entry.Value))
 	default:
 		b.used[Identity(kustomizationIn(path))] = true
-		return b.follow(kustomizationIn(path), sources, above)
+		return b.follow(kustomizationIn(path), sources, includedBy)
 	}
 	return sources
 }
 
-// doubt returns the first part of a kustomization that may change links in a way that is not followed.
-func (b *build) doubt(path string, root *yaml.Node) (first *Problem) {
+// firstUnfollowed returns a warning for the first patch, replacement or transformer that may change links,
+// or nil. None of those is applied here. It also marks the files that they name as used.
+func (b *build) firstUnfollowed(path string, root *yaml.Node) (first *Problem) {
 	for _, field := range []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers"} {
 		for _, entry := range Items(root, field) {
 			text := cmp.Or(Text(entry, "patch"), entry.Value)
 			if name := cmp.Or(Text(entry, "path"), entry.Value); name != "" {
-				if file, problem := Open(beside(path, name)); problem == nil {
+				if file, problem := Open(relativeTo(path, name)); problem == nil {
 					b.used[Identity(file.Path)], text = true, string(file.Text)
 				}
 			}
@@ -144,20 +150,22 @@ func mayChangeLinks(field string, entry *yaml.Node, text string) bool {
 	return strings.Contains(text, "ShortLink") || strings.Contains(text, "LinkDomain")
 }
 
-// selectsLinks takes a kind as a selector does: as a regular expression, or empty for all.
+// selectsLinks reports whether the kind in a kustomize selector matches links or domains. That kind is a
+// regular expression, and an empty one matches everything.
 func selectsLinks(kind string) bool {
 	pattern, err := regexp.Compile("^(?:" + cmp.Or(kind, ".*") + ")$")
 	return err != nil || pattern.MatchString("ShortLink") || pattern.MatchString("LinkDomain")
 }
 
-func beside(file, relative string) string {
+func relativeTo(file, relative string) string {
 	if filepath.IsAbs(relative) {
 		return relative
 	}
 	return filepath.Join(filepath.Dir(file), filepath.FromSlash(relative))
 }
 
-// Identity returns one spelling for all the paths of a file.
+// Identity returns a file's absolute path with symbolic links resolved, so that all paths to one file
+// compare equal.
 func Identity(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute

@@ -11,7 +11,7 @@ import (
 // Field is an entry of a mapping.
 type Field struct{ Key, Value *yaml.Node }
 
-// Resolve returns what an alias stands for, and any other node as it is.
+// Resolve returns the node that a YAML alias refers to. Any other node is returned as it is.
 func Resolve(node *yaml.Node) *yaml.Node {
 	if node != nil && node.Kind == yaml.AliasNode {
 		return node.Alias
@@ -19,8 +19,8 @@ func Resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// Fields returns the entries of a mapping, and then those that it merges with <<.
-// Only a key that is written twice in the mapping itself appears twice.
+// Fields returns the entries of a mapping, followed by those that it merges in with <<. A merged key that
+// the mapping overrides is left out, so a key appears twice only if the mapping itself has it twice.
 func Fields(mapping *yaml.Node) []Field {
 	if mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil
@@ -75,7 +75,8 @@ func Lookup(node *yaml.Node, path ...string) Field {
 	return found
 }
 
-// entry allocates nothing unless the mapping merges others, since it runs some twenty times for each link.
+// entry finds one key of a mapping. It runs about twenty times for each link, so it avoids Fields, which
+// allocates, unless the mapping merges others.
 func entry(mapping *yaml.Node, key string) Field {
 	if mapping == nil || mapping.Kind != yaml.MappingNode {
 		return Field{}
@@ -117,7 +118,8 @@ func Items(node *yaml.Node, path ...string) []*yaml.Node {
 	return items
 }
 
-// Line returns the line of a field such as spec.rules[1].target, or of as much of it as is written.
+// Line returns the line of a field such as spec.rules[1].target. If the field is missing, it returns the
+// line of its nearest parent.
 func Line(node *yaml.Node, field string) int {
 	line := node.Line
 	for step := range strings.FieldsFuncSeq(field, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {

@@ -13,17 +13,19 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Object is a document, or an item of a list, that is a Namespace or is meant to be of this project's kinds.
+// Object is a YAML document, or an item of a List, that is a Namespace or looks like one of this project's
+// kinds.
 type Object struct {
 	Position
-	// Index counts the objects of the file from 0, since JSON may have them all on one line.
+	// Index is the object's number in its file, from 0. The line cannot identify it, since JSON may have
+	// all objects on one line.
 	Index int
 	Node  *yaml.Node
 	Kind  string
-	// Name and Namespace are what kustomize makes of them. Namespace may be empty.
+	// Name and Namespace are as they would be applied, after any kustomization. Namespace may be empty.
 	Name, Namespace string
-	// Doubt, if set, says why kustomize may build something else.
-	Doubt *Problem
+	// Warning, if set, names a part of a kustomization that was not followed and may change the object.
+	Warning *Problem
 }
 
 var syntaxLine = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -37,7 +39,7 @@ func (f *File) Objects(visit func(Object)) *Problem {
 			nodes = Items(document, "items")
 		}
 		for _, node := range nodes {
-			if kind := Text(node, "kind"); concerns(Text(node, "apiVersion"), kind) || kind == "" && isGarbled(node) {
+			if kind := Text(node, "kind"); isRelevant(Text(node, "apiVersion"), kind) || kind == "" && isGarbled(node) {
 				visit(Object{
 					Position: Position{f.Path, node.Line}, Index: index, Node: node, Kind: kind,
 					Name: Text(node, "metadata", "name"), Namespace: Text(node, "metadata", "namespace"),
@@ -48,8 +50,9 @@ func (f *File) Objects(visit func(Object)) *Problem {
 	})
 }
 
-// concerns is generous, so that a slip in either field is reported and not skipped.
-func concerns(apiVersion, kind string) bool {
+// isRelevant matches loosely, so that a typo in either apiVersion or kind is reported. An exact match
+// would skip the object silently.
+func isRelevant(apiVersion, kind string) bool {
 	switch strings.ToLower(kind) {
 	case "shortlink", "linkdomain", "codeclaim":
 		return true
@@ -57,7 +60,8 @@ func concerns(apiVersion, kind string) bool {
 	return strings.HasPrefix(apiVersion, v1.GroupVersion.Group) || apiVersion == "v1" && kind == "Namespace"
 }
 
-// isGarbled spots a manifest that a stray line above it, such as a // comment, has turned into a key or a string.
+// isGarbled detects a manifest that YAML has read as one long key or string because of a stray line above
+// it, such as a // comment.
 func isGarbled(node *yaml.Node) bool {
 	if len(node.Content) > 0 {
 		node = node.Content[0]

@@ -10,7 +10,7 @@ func IsKustomization(path string) bool {
 	return slices.Contains(kustomizationNames, filepath.Base(path))
 }
 
-// Within reports whether an Identity is one of roots, or lies under one.
+// Within reports whether a file is one of roots or lies below one. All the paths must come from Identity.
 func Within(roots map[string]bool, identity string) bool {
 	for !roots[identity] {
 		parent := filepath.Dir(identity)

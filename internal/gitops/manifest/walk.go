@@ -21,16 +21,16 @@ const (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// Outcome is what a Walk could not read.
+// Outcome lists what a Walk could not read or did not follow.
 type Outcome struct {
-	// Problems are faults in the files.
+	// Problems are errors in the files.
 	Problems []*Problem
-	// Notes name what was left out.
+	// Notes are warnings about what was left out.
 	Notes []*Problem
 }
 
-// Walk visits the objects of files and directory trees. A kustomization is
-// followed unless another includes it, so a base is seen as its overlays build it.
+// Walk calls visit for each object in the given files and directory trees. It starts only from
+// kustomizations that no other one includes, so the objects of a base appear as its overlays build them.
 func Walk(ctx context.Context, paths []string, stdin io.Reader, visit func(*File, Object)) (Outcome, error) {
 	var found listing
 	for _, path := range paths {
@@ -54,7 +54,7 @@ func Walk(ctx context.Context, paths []string, stdin io.Reader, visit func(*File
 		} else {
 			file, problem = Open(s.path)
 		}
-		if problem == nil && (!s.guessed || mentionsLinks(file)) {
+		if problem == nil && (!s.discovered || mentionsLinks(file)) {
 			problem = file.Objects(func(o Object) {
 				if objects++; objects <= MaxObjects && ctx.Err() == nil {
 					visit(file, s.transform(o))
@@ -74,14 +74,15 @@ func Walk(ctx context.Context, paths []string, stdin io.Reader, visit func(*File
 	return Outcome{Problems: b.problems, Notes: b.notes}, nil
 }
 
-// mentionsLinks keeps a repository's other YAML and JSON, which may be templates, from being parsed.
+// mentionsLinks reports whether a file is worth parsing. A repository's other YAML and JSON files may be
+// templates, whose syntax errors should not be reported.
 func mentionsLinks(file *File) bool {
 	return slices.ContainsFunc([]string{"shortlink.dev", "ShortLink", "LinkDomain", "kind: Namespace"}, func(word string) bool {
 		return bytes.Contains(file.Text, []byte(word))
 	})
 }
 
-// listing is what the paths of a command line hold.
+// listing holds the files and the kustomizations that were found at the paths on a command line.
 type listing struct {
 	kustomizations []string
 	files          []source
@@ -100,7 +101,7 @@ func (l *listing) add(root string) error {
 		l.addFile(source{path: root})
 		return nil
 	}
-	// With the separator, a root that is a symbolic link is entered.
+	// The trailing separator makes WalkDir enter a root that is a symbolic link.
 	start := root + string(filepath.Separator)
 	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -111,7 +112,7 @@ func (l *listing) add(root string) error {
 		case len(l.files)+len(l.kustomizations) >= MaxFiles:
 			return fmt.Errorf("%s holds more than %d manifests: name a smaller part of it", root, MaxFiles)
 		case !entry.IsDir() && (entry.Name() == "Kustomization" || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))):
-			l.addFile(source{path: path, guessed: true})
+			l.addFile(source{path: path, discovered: true})
 		}
 		return nil
 	})
@@ -125,11 +126,13 @@ func (l *listing) addFile(file source) {
 	}
 }
 
+// sources returns the files to read: those that the outermost kustomizations include, and then those that
+// stand alone.
 func (l *listing) sources(b *build) []source {
 	// The first pass only learns which kustomizations are included by others.
-	first, governed := &build{used: b.used}, map[string]bool{}
+	first, kustomized := &build{used: b.used}, map[string]bool{}
 	for _, path := range l.kustomizations {
-		first.steps, governed[Identity(filepath.Dir(path))] = 0, true
+		first.steps, kustomized[Identity(filepath.Dir(path))] = 0, true
 		first.follow(path, nil, nil)
 	}
 	var sources []source
@@ -139,18 +142,19 @@ func (l *listing) sources(b *build) []source {
 		}
 	}
 	if len(b.problems) == 0 {
-		b.problems = first.problems // those of a cycle, which has no top
+		// If kustomizations include each other in a cycle, none is outermost, and only the first pass saw the problem.
+		b.problems = first.problems
 	}
-	neighbours := map[string]map[string][]source{}
+	followed := map[string]map[string][]source{}
 	for _, file := range l.files {
 		identity := Identity(file.path)
 		switch {
 		case file.path == Stdin:
 			sources = append(sources, file)
 		case b.used[identity]:
-		case !file.guessed:
-			sources = append(sources, asBuilt(file, neighbours)...)
-		case !Within(governed, identity):
+		case !file.discovered:
+			sources = append(sources, applyNearestKustomization(file, followed)...)
+		case !Within(kustomized, identity):
 			sources = append(sources, file)
 		default:
 			if content, problem := Open(file.path); problem == nil && mentionsLinks(content) {
@@ -161,9 +165,10 @@ func (l *listing) sources(b *build) []source {
 	return sources
 }
 
-// asBuilt returns a file that was named by itself as the nearest kustomization
-// above it builds it, if that lists it. built holds those that have been followed.
-func asBuilt(file source, built map[string]map[string][]source) []source {
+// applyNearestKustomization handles a file that was named on the command line. If the nearest
+// kustomization beside or above it lists the file, the result has that kustomization's changes. built
+// caches the kustomizations that were followed, by directory and then by file.
+func applyNearestKustomization(file source, built map[string]map[string][]source) []source {
 	identity := Identity(file.path)
 	directory := filepath.Dir(identity)
 	for kustomizationIn(directory) == "" {

@@ -13,9 +13,9 @@ import (
 // maxAliases is the schema's bound on spec.aliases.
 const maxAliases = 32
 
-// Addition is what a manifest lacks.
+// Addition is the codes that must be added to a manifest.
 type Addition struct {
-	// Code is empty if the manifest has one.
+	// Code is empty if the manifest already has a spec.code.
 	Code    string
 	Aliases []string
 }
@@ -25,7 +25,7 @@ func (a Addition) Codes() []string {
 	return (&v1.ShortLinkSpec{Code: a.Code, Aliases: a.Aliases}).DeclaredCodes()
 }
 
-// writtenSpec returns the fields of a manifest that bear on its codes.
+// writtenSpec returns the fields of a manifest that pin needs: its target, its domain and its codes.
 func writtenSpec(o manifest.Object) v1.ShortLinkSpec {
 	spec := v1.ShortLinkSpec{
 		Target: manifest.Text(o.Node, "spec", "target"),
@@ -41,8 +41,9 @@ func writtenSpec(o manifest.Object) v1.ShortLinkSpec {
 	return spec
 }
 
-// absent says why the cluster's link tells nothing of a manifest's codes. live is nil if the link is not there.
-func absent(written *v1.ShortLinkSpec, live *v1.ShortLink) error {
+// checkInCluster returns an error unless the cluster has the link, in the same domain as the manifest.
+// live is nil if the cluster has no such link.
+func checkInCluster(written *v1.ShortLinkSpec, live *v1.ShortLink) error {
 	switch {
 	case live == nil:
 		return errors.New("it is not in the cluster: apply it first, or name the overlay or the --namespace that it is applied with")
@@ -52,9 +53,10 @@ func absent(written *v1.ShortLinkSpec, live *v1.ShortLink) error {
 	return nil
 }
 
-// missing returns the codes that only the cluster knows of.
-func missing(written *v1.ShortLinkSpec, live *v1.ShortLink) (Addition, error) {
-	// Until the status follows the spec, a code that was declared and dropped would pass for a generated one.
+// missingCodes returns the generated codes that the cluster's link has and the manifest lacks.
+func missingCodes(written *v1.ShortLinkSpec, live *v1.ShortLink) (Addition, error) {
+	// A status that is older than the spec cannot be used: a code that was declared and then removed would
+	// look like a generated one.
 	current := live.Status.ObservedGeneration == live.Generation
 	if !current || live.Status.Code == "" || live.Spec.Code != "" && live.Spec.Code != live.Status.Code {
 		if written.Code != "" && !slices.ContainsFunc(live.Status.Codes(), func(c string) bool { return !mentions(written, c) }) {

@@ -13,17 +13,19 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
-// edit replaces text[from:to]. Files are edited as text, since an encoder would lay them out anew.
+// edit replaces text[from:to]. Files are edited as text, because a YAML encoder would reformat them.
 type edit struct {
 	from, to int
 	text     string
 }
 
-// layout finds the parser's lines and columns in a file's text.
+// layout converts the YAML parser's lines and columns to byte offsets in a file's text.
 type layout struct {
-	text   []byte
+	text []byte
+	// starts has the offset of each line.
 	starts []int
-	// last is the latest offset found, from which a file on one long line is read on.
+	// last is the most recent result. The next search goes on from there, so that a file that is one long
+	// line is not scanned from its start for every link.
 	last struct{ line, column, offset int }
 }
 
@@ -50,7 +52,8 @@ func (l *layout) offset(node *yaml.Node) int {
 	return at.offset
 }
 
-// lineAfter adds a line below the given one, indented to a column and ended as that one is.
+// lineAfter inserts text as a new line below the given line. The text starts at column, and gets the same
+// line ending as the line above.
 func (l *layout) lineAfter(line, column int, text string) edit {
 	at, end := l.starts[line], "\n"
 	if bytes.HasSuffix(l.text[:at], []byte("\r\n")) {
@@ -61,20 +64,20 @@ func (l *layout) lineAfter(line, column int, text string) edit {
 	return edit{at, at, strings.Repeat(" ", column-1) + text + end}
 }
 
-var errShared = errors.New("its spec or aliases are shared through a YAML anchor, or have a tag: write them out for this link")
+var errSharedOrTagged = errors.New("its spec or aliases are shared through a YAML anchor, or have a tag: write them out for this link")
 
 // prepend makes text the first entry of the mapping or list that is the value of field.
 func (l *layout) prepend(field manifest.Field, text string) (edit, error) {
 	node := field.Value
 	if node.Anchor != "" || node.Style&yaml.TaggedStyle != 0 {
-		return edit{}, errShared
+		return edit{}, errSharedOrTagged
 	}
 	if node.Style&yaml.FlowStyle == 0 {
 		if node.Kind == yaml.SequenceNode {
 			text = "- " + text
 		}
 		if node.Line <= field.Key.Line {
-			return edit{}, errShared
+			return edit{}, errSharedOrTagged
 		}
 		return l.lineAfter(field.Key.Line, node.Column, text), nil
 	}
@@ -93,11 +96,11 @@ func (l *layout) prepend(field manifest.Field, text string) (edit, error) {
 	return added, nil
 }
 
-// fill replaces a null or an empty string.
-func (l *layout) fill(field manifest.Field, text string) (edit, error) {
+// replaceEmpty puts text in the place of a field's null or empty string.
+func (l *layout) replaceEmpty(field manifest.Field, text string) (edit, error) {
 	node := field.Value
 	if node.Anchor != "" || node.Kind != yaml.ScalarNode {
-		return edit{}, errShared
+		return edit{}, errSharedOrTagged
 	}
 	at, length := l.offset(node), len(node.Value)
 	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
@@ -108,7 +111,8 @@ func (l *layout) fill(field manifest.Field, text string) (edit, error) {
 	return edit{at, at + length, text}, nil
 }
 
-// edits returns the changes that give a link what it lacks. Codes are always quoted, or YAML would read 007 as 7.
+// edits returns the edits that add codes to a link's manifest. Codes are always quoted, or YAML would read
+// 007 as a number.
 func (l *layout) edits(link *yaml.Node, add Addition) ([]edit, error) {
 	spec := manifest.Lookup(link, "spec")
 	if spec.Key == nil || spec.Value.Kind != yaml.MappingNode || len(spec.Value.Content) == 0 {
@@ -119,11 +123,11 @@ func (l *layout) edits(link *yaml.Node, add Addition) ([]edit, error) {
 	keep := func(e edit, err error) { edits, failures = append(edits, e), append(failures, err) }
 	set := func(name, value string) {
 		if field := manifest.Lookup(spec.Value, name); field.Key != nil {
-			keep(l.fill(field, value))
+			keep(l.replaceEmpty(field, value))
 			return
 		}
 		if spec.Value.Content[0].Style&yaml.DoubleQuotedStyle != 0 {
-			name = strconv.Quote(name) // JSON stays JSON
+			name = strconv.Quote(name) // the other keys are quoted, as JSON requires
 		}
 		keep(l.prepend(spec, name+": "+value))
 	}
@@ -139,7 +143,7 @@ func (l *layout) edits(link *yaml.Node, add Addition) ([]edit, error) {
 		case list.Key == nil || list.Value.Kind != yaml.SequenceNode:
 			set("aliases", "["+strings.Join(quoted, ", ")+"]")
 		case !slices.Contains(spec.Value.Content, list.Value):
-			return nil, errShared
+			return nil, errSharedOrTagged
 		case list.Value.Style&yaml.FlowStyle != 0:
 			keep(l.prepend(list, strings.Join(quoted, ", ")))
 		default:

@@ -1,5 +1,5 @@
-// Package pin writes the codes that a cluster has generated into the manifests
-// of their links. It adds text and moves none, and replaces a file whole or not at all.
+// Package pin writes the codes that a cluster has generated into the manifests of their links. It only
+// inserts text, so comments and layout stay as they are. Each file is replaced atomically.
 package pin
 
 import (
@@ -17,18 +17,18 @@ import (
 // Options say what to pin.
 type Options struct {
 	Paths []string
-	// Namespace is that of a link that names none.
+	// Namespace is the default for links that name no namespace.
 	Namespace string
 	// List returns the cluster's links of one namespace.
 	List func(ctx context.Context, namespace string) ([]v1.ShortLink, error)
-	// DryRun writes nothing.
+	// DryRun reports the changes without writing any file.
 	DryRun bool
 }
 
-// Change is what was added to one link, or would be.
+// Change is what was added to one link's manifest, or would be in a dry run.
 type Change struct {
 	manifest.Position
-	// Link is a namespace and a name.
+	// Link is the link's namespace and name, joined by a slash.
 	Link string
 	Addition
 }
@@ -43,7 +43,7 @@ type Result struct {
 	Warnings  []*manifest.Problem
 }
 
-// link is one document. Several overlays may make several of the cluster's links from it.
+// link is one link's manifest. If several overlays include it, it stands for several links in the cluster.
 type link struct {
 	Change
 	written v1.ShortLinkSpec
@@ -52,6 +52,8 @@ type link struct {
 	pinned  bool
 }
 
+// file is a manifest file and its planned edits. links has its links by their index in the file, and order
+// has the same links in the order in which they were found.
 type file struct {
 	*manifest.File
 	identity string
@@ -61,24 +63,28 @@ type file struct {
 	edits    []edit
 }
 
+// run is the state of one call of Run.
 type run struct {
 	Options
-	reach  map[string]bool
-	result Result
-	files  []*file
-	// byIdentity has every file, and byReading every reading of it.
+	editable map[string]bool
+	result   Result
+	files    []*file
+	// A file is opened once for each overlay that includes it. byIdentity finds it by its path, and
+	// byOpenFile by any of those opened copies.
 	byIdentity map[string]*file
-	byReading  map[*manifest.File]*file
-	live       map[string]map[string]*v1.ShortLink
+	byOpenFile map[*manifest.File]*file
+	// live has the cluster's links by namespace and name.
+	live map[string]map[string]*v1.ShortLink
 }
 
-// Run pins all that it can, and reports the rest. After an error, nothing was written.
+// Run pins every link that it can, and lists the others in the result. If it returns an error, it has
+// written nothing.
 func Run(ctx context.Context, options Options) (Result, error) {
 	if slices.Contains(options.Paths, manifest.Stdin) {
 		return Result{}, errors.New("pin changes files in place, and cannot read standard input: name a file or a directory")
 	}
-	r := &run{Options: options, byIdentity: map[string]*file{}, byReading: map[*manifest.File]*file{}, live: map[string]map[string]*v1.ShortLink{}}
-	r.reach = reachOf(options.Paths)
+	r := &run{Options: options, byIdentity: map[string]*file{}, byOpenFile: map[*manifest.File]*file{}, live: map[string]map[string]*v1.ShortLink{}}
+	r.editable = editablePaths(options.Paths)
 	var listErr error
 	outcome, err := manifest.Walk(ctx, options.Paths, nil, func(f *manifest.File, o manifest.Object) {
 		if o.Kind != "ShortLink" || listErr != nil {
@@ -117,25 +123,26 @@ func (r *run) load(ctx context.Context, namespace string) error {
 	return err
 }
 
-func (r *run) file(reading *manifest.File) *file {
-	if r.byReading[reading] == nil {
-		identity := manifest.Identity(reading.Path)
+func (r *run) file(opened *manifest.File) *file {
+	if r.byOpenFile[opened] == nil {
+		identity := manifest.Identity(opened.Path)
 		if r.byIdentity[identity] == nil {
-			f := &file{File: reading, identity: identity, layout: newLayout(reading.Text), links: map[int]*link{}}
+			f := &file{File: opened, identity: identity, layout: newLayout(opened.Text), links: map[int]*link{}}
 			r.byIdentity[identity], r.files = f, append(r.files, f)
 		}
-		r.byReading[reading] = r.byIdentity[identity]
+		r.byOpenFile[opened] = r.byIdentity[identity]
 	}
-	return r.byReading[reading]
+	return r.byOpenFile[opened]
 }
 
+// plan works out the edits that pin one link, or records why it cannot be pinned.
 func (r *run) plan(f *file, o manifest.Object) {
 	r.result.Links++
 	name, written, live := o.Namespace+"/"+o.Name, writtenSpec(o), r.live[o.Namespace][o.Name]
 	var add Addition
-	err := absent(&written, live)
+	err := checkInCluster(&written, live)
 	if err == nil {
-		add, err = missing(&written, live)
+		add, err = missingCodes(&written, live)
 	} else if written.Code != "" {
 		r.result.Unchecked++
 		r.result.Warnings = append(r.result.Warnings, o.Problemf("link %s was not checked for generated codes: %v", name, err))
@@ -148,12 +155,12 @@ func (r *run) plan(f *file, o manifest.Object) {
 	}
 	adds := len(add.Codes()) > 0
 	switch {
-	case o.Doubt != nil && (adds || err != nil):
-		err = fmt.Errorf("at %v: write its code by hand, from kubectl get shortlinks", o.Doubt)
+	case o.Warning != nil && (adds || err != nil):
+		err = fmt.Errorf("at %v: write its code by hand, from kubectl get shortlinks", o.Warning)
 	case err != nil:
 	case shared && !slices.Equal(add.Codes(), l.Codes()):
 		err = fmt.Errorf("kustomize also builds %s from this manifest, with other codes: set each code by a patch in its overlay", l.Link)
-	case adds && !manifest.Within(r.reach, f.identity):
+	case adds && !manifest.Within(r.editable, f.identity):
 		err = fmt.Errorf("its file is outside the given paths, and other overlays may share it: "+
 			"name the file and every overlay that builds it, or set %q by a patch in this overlay", add.Codes())
 	case adds && !shared:

@@ -66,7 +66,8 @@ func expectFile(t *testing.T, path, want string) {
 	}
 }
 
-// In these texts, «a» is what pin adds and ‹a› what it removes.
+// One text describes a file both before and after pinning: «a» marks what pin adds, and ‹a› what it
+// removes.
 func before(text string) string { return cut(text, "«", "»", "‹", "›") }
 func after(text string) string  { return cut(text, "‹", "›", "«", "»") }
 

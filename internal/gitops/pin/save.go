@@ -11,7 +11,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
-// edited returns the file's new bytes, once they are known to read as intended.
+// edited returns the file's new content. It first parses the edited text, and fails unless every link has
+// its old target and exactly the intended codes.
 func (f *file) edited() ([]byte, error) {
 	after := *f.File
 	after.Text = apply(f.Text, f.edits)
@@ -32,7 +33,7 @@ func (f *file) edited() ([]byte, error) {
 	return f.Encode(after.Text)
 }
 
-// replace swaps a file for a complete new one, so that a failure leaves the old one whole.
+// replace writes a temporary file and renames it over path, so that a failure leaves the old file intact.
 func replace(path string, was *manifest.File, content []byte) error {
 	info, err := os.Stat(path)
 	if err != nil {

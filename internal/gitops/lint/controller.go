@@ -14,45 +14,56 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
+// The checks in this file predict what the controller would refuse once the API server has accepted
+// the objects.
+
+// link is a valid ShortLink of the catalog.
 type link struct {
-	place
+	location
 	namespace string
 	spec      v1.ShortLinkSpec
 	// route is nil if the link is refused as a whole.
 	route *route.Route
 }
 
+// domain is a LinkDomain of the catalog, or a placeholder for one that links name and the files lack.
 type domain struct {
 	*route.Domain
-	place
+	location
 	// known is false for a domain that is not among the files, whose policy cannot be checked.
 	known bool
-	// claims are by lookup key.
+	// claims holds the claim on each code, by the code's lookup key.
 	claims map[string]claim
 	// used counts the claims of each namespace.
 	used map[string]int
-	// unlabelled holds the namespaces that were reported as not among the files.
-	unlabelled map[string]bool
+	// missingNamespaces holds the namespaces whose manifests were reported as missing, so that each is
+	// reported once.
+	missingNamespaces map[string]bool
 }
 
-// claim is what the controller would record of a code if the links were applied in order.
+// claim is the CodeClaim that the controller would create if the links were applied in the order of the
+// files.
 type claim struct {
 	link  *link
 	field string
-	// declared is false for a retired code or a first segment, which the namespace keeps for any of its links.
+	// declared is true for a link's code or alias. It is false for a retired code and for the first
+	// segment of a nested code, which are only reserved: any link of the same namespace may still declare
+	// them.
 	declared bool
 }
 
 func (d *domain) key(c string) string { return code.Key(c, d.Spec.CodeMatching) }
 
-// refuse reports a refusal at the field that its message starts with.
-func (c *catalog) refuse(at *place, refusal *route.Refusal) {
+// reportRefusal adds a finding for a refusal. Its message starts with a field's path, which gives the
+// line.
+func (c *catalog) reportRefusal(at *location, refusal *route.Refusal) {
 	field, _, _ := strings.Cut(refusal.Message, " ")
 	c.add(Error, at.at(strings.TrimSuffix(field, ":")), at.object, refusal.Reason, refusal.Message)
 }
 
-// judgeDomains returns the domain of each host.
-func (c *catalog) judgeDomains() map[string]*route.Domain {
+// checkDomains reports invalid domains and hosts that two domains share. It returns the domain that serves
+// each host.
+func (c *catalog) checkDomains() map[string]*route.Domain {
 	var all []*route.Domain
 	for _, name := range slices.Sorted(maps.Keys(c.domains)) {
 		all = append(all, c.domains[name].Domain)
@@ -60,12 +71,13 @@ func (c *catalog) judgeDomains() map[string]*route.Domain {
 	hosts := route.AssignHosts(all)
 	for _, d := range all {
 		if refusal := cmp.Or(d.Invalid, d.CheckHosts(hosts)); refusal != nil {
-			c.refuse(&c.domains[d.Name].place, refusal)
+			c.reportRefusal(&c.domains[d.Name].location, refusal)
 		}
 	}
 	return hosts
 }
 
+// domainOf returns a link's domain. If that is not among the files, it warns once and makes a placeholder.
 func (c *catalog) domainOf(l *link) *domain {
 	name := l.spec.Domain
 	d := c.domains[name]
@@ -76,40 +88,41 @@ func (c *catalog) domainOf(l *link) *domain {
 		c.domains[name] = d
 	}
 	if d.claims == nil {
-		d.claims, d.used, d.unlabelled = map[string]claim{}, map[string]int{}, map[string]bool{}
+		d.claims, d.used, d.missingNamespaces = map[string]claim{}, map[string]int{}, map[string]bool{}
 	}
 	return d
 }
 
-// judgeLink goes on after a refusal, where the controller stops, so that one run shows all there is to mend.
-func (c *catalog) judgeLink(l *link) {
+// checkLink checks a link against its domain's policy, and claims its codes. Unlike the controller, it
+// goes on after a refusal, so that one run shows every mistake.
+func (c *catalog) checkLink(l *link) {
 	d := c.domainOf(l)
-	c.judgeNamespace(l, d)
+	c.checkNamespace(l, d)
 	checked, refusal := route.New(&l.spec)
 	if refusal == nil && d.known {
 		refusal = d.Admit(checked, l.spec.DeclaredCodes())
 	}
 	if refusal != nil {
-		c.refuse(&l.place, refusal)
+		c.reportRefusal(&l.location, refusal)
 	} else {
 		l.route = checked
 	}
 
 	before := d.used[l.namespace]
 	for i, retired := range l.spec.RetiredCodes {
-		c.ask(l, d, entry("spec.retiredCodes", i), retired, d.AdmitRetired(retired), false)
+		c.requestCode(l, d, entry("spec.retiredCodes", i), retired, d.AdmitRetired(retired), false)
 	}
 	if l.spec.Code != "" {
-		c.ask(l, d, "spec.code", l.spec.Code, d.AdmitDeclared(&l.spec, l.spec.Code), true)
+		c.requestCode(l, d, "spec.code", l.spec.Code, d.AdmitDeclared(&l.spec, l.spec.Code), true)
 	} else if refusal := d.RequireCode(&l.spec); refusal != nil {
-		c.refuse(&l.place, refusal)
+		c.reportRefusal(&l.location, refusal)
 	} else {
 		d.used[l.namespace]++
 		c.add(Warning, l.Position, l.object, ReasonUnpinned,
 			"its code is generated, so a rebuilt cluster would give it another: set spec.code, or apply it and run kubectl shortlink pin")
 	}
 	for i, alias := range l.spec.Aliases {
-		c.ask(l, d, entry("spec.aliases", i), alias, d.AdmitDeclared(&l.spec, alias), true)
+		c.requestCode(l, d, entry("spec.aliases", i), alias, d.AdmitDeclared(&l.spec, alias), true)
 	}
 	if limit, used := int(d.Spec.MaxCodesPerNamespace), d.used[l.namespace]; d.known && used > limit && used > before {
 		c.add(Error, l.Position, l.object, v1.ReasonCodeLimitReached, fmt.Sprintf(
@@ -117,47 +130,51 @@ func (c *catalog) judgeLink(l *link) {
 	}
 }
 
-func (c *catalog) judgeNamespace(l *link, d *domain) {
+// checkNamespace checks that the domain's namespaceSelector admits the link's namespace.
+func (c *catalog) checkNamespace(l *link, d *domain) {
 	if !d.SelectsNamespaces() {
 		return
 	}
 	if labels, known := c.namespaces[l.namespace]; known {
 		if refusal := d.AdmitNamespace(labels); refusal != nil {
-			c.refuse(&l.place, refusal)
+			c.reportRefusal(&l.location, refusal)
 		}
-	} else if !d.unlabelled[l.namespace] {
-		d.unlabelled[l.namespace] = true
+	} else if !d.missingNamespaces[l.namespace] {
+		d.missingNamespaces[l.namespace] = true
 		c.add(Warning, l.Position, l.object, ReasonNotChecked, fmt.Sprintf(
 			"Namespace %q is not among the files, so the namespaceSelector of domain %q is not checked: add its manifest to the paths", l.namespace, d.Name))
 	}
 }
 
-// ask claims a code. It reports what the controller would refuse in either order of applying.
-func (c *catalog) ask(l *link, d *domain, field, wanted string, refusal *route.Refusal, declared bool) {
+// requestCode claims a code for a link, or reports refusal if that is not nil. It reports a conflict if
+// the controller would refuse one of the two links, in whichever order they were applied.
+func (c *catalog) requestCode(l *link, d *domain, field, wanted string, refusal *route.Refusal, declared bool) {
 	if refusal != nil {
 		c.add(Error, l.at(field), l.object, refusal.Reason, refusal.Message)
 		return
 	}
-	mine := claim{link: l, field: field, declared: declared}
+	requested := claim{link: l, field: field, declared: declared}
 	if segment, nested := code.FirstSegment(wanted); nested {
-		other := d.take(segment, claim{link: l, field: field})
+		other := d.recordClaim(segment, claim{link: l, field: field})
 		if other.link.namespace != l.namespace && !d.IsSharedPrefix(segment) {
-			// An unknown domain may share the prefix.
+			// If the domain is not among the files, the prefix may be one of its sharedPrefixes, so this
+			// is only a warning.
 			severity := map[bool]Severity{true: Error, false: Warning}[d.known]
-			c.taken(severity, mine, other, fmt.Sprintf("code %q is under %q, which", wanted, segment), "choose a code outside it, or add it to the domain's sharedPrefixes")
+			c.reportTaken(severity, requested, other, fmt.Sprintf("code %q is under %q, which", wanted, segment), "choose a code outside it, or add it to the domain's sharedPrefixes")
 			if d.known {
 				return
 			}
 		}
 	}
-	other := d.take(wanted, mine)
+	other := d.recordClaim(wanted, requested)
 	if other.link.namespace != l.namespace && (declared || other.declared) || other.link != l && declared && other.declared {
-		c.taken(Error, mine, other, fmt.Sprintf("code %q", wanted), "choose another code")
+		c.reportTaken(Error, requested, other, fmt.Sprintf("code %q", wanted), "choose another code")
 	}
 }
 
-// take records a claim unless the code is held, and returns the one that stands.
-func (d *domain) take(c string, wanted claim) claim {
+// recordClaim records the wanted claim, and returns the claim that holds the code afterwards. An existing
+// claim is replaced only if it is a reservation and a link of the same namespace declares the code.
+func (d *domain) recordClaim(c string, wanted claim) claim {
 	held, exists := d.claims[d.key(c)]
 	if !exists {
 		d.used[wanted.link.namespace]++
@@ -168,22 +185,23 @@ func (d *domain) take(c string, wanted claim) claim {
 	return wanted
 }
 
-func (c *catalog) taken(severity Severity, loser, holder claim, subject, wayOut string) {
+func (c *catalog) reportTaken(severity Severity, loser, holder claim, subject, advice string) {
 	c.add(severity, loser.link.at(loser.field), loser.link.object, v1.ReasonCodeTaken,
-		fmt.Sprintf("%s is also asked for by %s at %s: %s", subject, holder.link.object, holder.link.at(holder.field), wayOut))
+		fmt.Sprintf("%s is also asked for by %s at %s: %s", subject, holder.link.object, holder.link.at(holder.field), advice))
 }
 
-// judgeNesting finds, under a shared prefix, a code below one of another namespace's.
-func (c *catalog) judgeNesting(l *link) {
+// checkNesting reports a code that lies below a code of another namespace. That can happen only under a
+// shared prefix, since any other first segment belongs to one namespace.
+func (c *catalog) checkNesting(l *link) {
 	d := c.domains[l.spec.Domain]
 	for _, wanted := range l.spec.DeclaredCodes() {
-		mine := d.claims[d.key(wanted)]
-		if mine.link != l {
+		requested := d.claims[d.key(wanted)]
+		if requested.link != l {
 			continue
 		}
 		for ancestor := range code.Ancestors(wanted) {
 			if other := d.claims[d.key(ancestor)]; strings.Contains(ancestor, "/") && other.link != nil && other.link.namespace != l.namespace {
-				c.taken(Error, mine, other, fmt.Sprintf("code %q is under %q, which", wanted, ancestor), "choose a code outside it")
+				c.reportTaken(Error, requested, other, fmt.Sprintf("code %q is under %q, which", wanted, ancestor), "choose a code outside it")
 				break
 			}
 		}
