@@ -3,18 +3,20 @@ package formats
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/shortlink-operator/shortlink/internal/formats/table"
 )
 
-// ownColumns are those of an export, in order. Each is the field of its name.
-var ownColumns = []string{
+// exportColumns are the columns of an export, in order. Each holds the metadata or spec field of
+// the same name.
+var exportColumns = []string{
 	"namespace", "name", "domain", "code", "target", "aliases", "retiredCodes", "description", "listed",
 	"statusCode", "cacheSeconds", "queryPolicy", "subpathTarget", "startTime", "expirationTime",
 	"fallbackTarget", "disabled", "rules", "variants", "labels", "annotations",
 }
 
-// otherColumns are what other tools and people call a field.
-var otherColumns = map[string]string{
+// columnSynonyms maps the normalized names that people and other tools give to columns to fields.
+var columnSynonyms = map[string]string{
 	"url": "target", "long": "target", "longurl": "target", "destination": "target", "destinationurl": "target", "targeturl": "target",
 	"short": "code", "slug": "code", "keyword": "code", "shortcode": "code",
 	"shorturl": "shortURL", "shortlink": "shortURL",
@@ -27,50 +29,31 @@ var otherColumns = map[string]string{
 	"validfrom": "startTime", "validsince": "startTime",
 }
 
-// toolColumns are the names that mean something only in one tool's files.
-var toolColumns = map[Format]map[string]string{
-	Shlink: {"domain": "host"},
-	YOURLS: {"source": "code"},
-	Bitly:  {"link": "shortURL", "bitlink": "shortURL", "customlink": "customURL", "custombitlink": "customURL", "status": "state"},
-}
-
-// fold leaves of a column's name what tells it from others.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
-// fieldOf returns what a column holds, or "" if a link has no place for it.
-func fieldOf(name string, format Format) string {
-	name = fold(name)
-	if field := toolColumns[format][name]; field != "" {
+// fieldOf returns the field that a column holds, or "" if a link has no place for it. A field is one of
+// exportColumns, or one of the further names that readCell knows.
+func fieldOf(name string, dialect tableDialect) string {
+	name = table.Normalize(name)
+	if field := dialect.columns[name]; field != "" {
 		return field
 	}
-	if i := slices.IndexFunc(ownColumns, func(own string) bool { return strings.EqualFold(own, name) }); i >= 0 {
-		return ownColumns[i]
+	if i := slices.IndexFunc(exportColumns, func(own string) bool { return strings.EqualFold(own, name) }); i >= 0 {
+		return exportColumns[i]
 	}
-	return otherColumns[name]
+	return columnSynonyms[name]
 }
 
-// toolOf recognises a tool by its header.
-func toolOf(names []string) Format {
-	has := map[string]bool{}
-	for _, name := range names {
-		has[fold(name)] = true
+// scoreHeader returns how many of the cells name a field, or 0 if they cannot be a header. A header
+// must name the target. It must not hold a URL either: that would be a row whose code is a word like "url".
+func scoreHeader(cells []string) int {
+	known, hasTarget := 0, false
+	for _, cell := range cells {
+		if field := fieldOf(cell, tableDialect{}); field != "" {
+			known++
+			hasTarget = hasTarget || field == "target"
+		}
 	}
-	switch {
-	case has["shortcode"] && has["shorturl"] && has["longurl"]:
-		return Shlink
-	case has["bitlink"], has["link"] && has["customlink"]:
-		return Bitly
-	case has["shortlink"] && has["destinationurl"]:
-		return Dub
-	case has["source"] && has["hits"], has["keyword"] && has["timestamp"]:
-		return YOURLS
+	if !hasTarget || slices.ContainsFunc(cells, startsWithURL) {
+		return 0
 	}
-	return CSV
+	return known
 }

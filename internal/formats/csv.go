@@ -1,74 +1,18 @@
 package formats
 
-import (
-	"encoding/csv"
-	"encoding/json"
-	"io"
-	"strconv"
-	"strings"
-	"time"
+// CSV is a spreadsheet with the usual column names, such as the one that WriteCSV writes.
+const CSV Format = "csv"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+type csvReader struct{}
 
-	v1 "github.com/shortlink-operator/shortlink/api/v1"
-)
+func (csvReader) format() Format { return CSV }
 
-// WriteCSV writes links so that Read returns them unchanged.
-func WriteCSV(out io.Writer, links []*v1.ShortLink) error {
-	writer := csv.NewWriter(out)
-	if err := writer.Write(ownColumns); err != nil {
-		return err
-	}
-	for _, link := range links {
-		cells := cellsOf(link)
-		record := make([]string, len(ownColumns))
-		for i, column := range ownColumns {
-			record[i] = guardCell(cells[column])
-		}
-		if err := writer.Write(record); err != nil {
-			return err
-		}
-	}
-	writer.Flush()
-	return writer.Error()
+// recognizes is always false, so that the tools with tables of their own are tried first. A table
+// that none of them recognizes is then read as CSV: see recognize.
+func (csvReader) recognizes(*file) bool {
+	return false
 }
 
-func cellsOf(link *v1.ShortLink) map[string]string {
-	spec := &link.Spec
-	cells := map[string]string{
-		"namespace": link.Namespace, "name": link.Name, "labels": jsonCell(link.Labels), "annotations": jsonCell(link.Annotations),
-		"domain": spec.Domain, "code": spec.Code, "description": spec.Description, "queryPolicy": string(spec.QueryPolicy),
-		"aliases": strings.Join(spec.Aliases, " "), "retiredCodes": strings.Join(spec.RetiredCodes, " "),
-		"target": spec.Target, "subpathTarget": spec.SubpathTarget, "fallbackTarget": spec.FallbackTarget,
-		"startTime": timeCell(spec.StartTime), "expirationTime": timeCell(spec.ExpirationTime),
-		"rules": jsonCell(spec.Rules), "variants": jsonCell(spec.Variants),
-	}
-	if spec.Listed {
-		cells["listed"] = "true"
-	}
-	if spec.Disabled {
-		cells["disabled"] = "true"
-	}
-	if spec.StatusCode != 0 {
-		cells["statusCode"] = strconv.Itoa(int(spec.StatusCode))
-	}
-	if spec.CacheSeconds != nil {
-		cells["cacheSeconds"] = strconv.Itoa(int(*spec.CacheSeconds))
-	}
-	return cells
-}
-
-func timeCell(t *metav1.Time) string {
-	if t == nil {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
-}
-
-func jsonCell[T []v1.Rule | []v1.Variant | map[string]string](value T) string {
-	if len(value) == 0 {
-		return ""
-	}
-	text, _ := json.Marshal(value) // these types hold nothing that can fail
-	return string(text)
+func (csvReader) read(f *file, b *builder) error {
+	return b.readTable(f, tableDialect{})
 }

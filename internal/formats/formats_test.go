@@ -1,128 +1,174 @@
 package formats
 
-import "testing"
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
 
-var tools = []struct {
-	name, file, want string
-	options          Options
-	format           Format
-	problems, notes  []string
-}{{
-	name: "one URL a line", format: URLs,
-	file: "# mine\nhttps://a.test/1\n\n\"https://a.test/2\"\nnonsense\n",
-	want: "target:https://a.test/1\ntarget:https://a.test/2", problems: []string{"5: .*scheme"},
-}, {
-	name: "URLs with commas", format: URLs, options: Options{Format: URLs},
-	file: "https://a.test/@1,2", want: "target:https://a.test/@1,2",
-}, {
-	name: "Netlify", format: Netlify, options: Options{BaseURL: "https://a.test"},
-	file: `# comment
-/a/ /1
-/a /2
-/x/* /y/:splat 302! # moved
-/x/z /never
-/x /never
-/p/:id /q/:id
-/app /index.html 200
-/de /de 302 Language=de
-/ /home
-/* /404
-/broken
-/a/* /3 302`,
-	want:     "target:https://a.test/1,code:a,statusCode:301\ntarget:https://a.test/y/,code:x,subpathTarget:https://a.test/y/{path}",
-	problems: []string{"7: .*pattern", "8: status", "9: .*language", "10: .*rootTarget", "11: .*notFoundTarget", "12: .*not a rule", "13: .*another status than line 2"},
-	notes:    []string{"2: .*301", "3: .*line 2 comes first", "5: .*line 4", "6: .*line 4"},
-}, {
-	name: "Cloudflare", format: Cloudflare, options: Options{Format: Cloudflare},
-	file: "/x/* https://a.test/y/:splat\n/x https://a.test/z\n",
-	want: "target:https://a.test/z,code:x,subpathTarget:https://a.test/y/{path}",
-}, {
-	name: "Shlink's web export", format: Shlink,
-	file: "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n2024-01-01,,a/caf%C3%A9,https://s.test/a/caf%C3%A9,https://a.test,T,x|y,3\n",
-	want: "target:https://a.test,code:a/café,description:T,queryPolicy:Override", notes: []string{`1: .*"createdAt", "visits"`},
-}, {
-	name: "Shlink's API", format: Shlink, options: Options{DomainFor: map[string]string{"b.test": "b"}},
-	file: `{"shortUrls": {"data": [
-  {"shortCode": "a", "longUrl": "https://a.test", "domain": null, "title": null, "forwardQuery": false,
-   "meta": {"validSince": "2030-01-01T01:00:00+01:00", "validUntil": null, "maxVisits": null}},
-  {"shortCode": "a", "longUrl": "https://a.test", "domain": "b.test", "meta": {"maxVisits": 5}},
-  {"shortCode": "r", "longUrl": "https://a.test", "hasRedirectRules": true},
-  {"shortCode": 7}, {"other": 1}
-], "pagination": {"totalItems": 9}}}`,
-	want: "target:https://a.test,code:a,queryPolicy:Drop,startTime:2030-01-01T00:00:00Z\n" +
-		"target:https://a.test,domain:b,code:a,queryPolicy:Override,disabled:true",
-	problems: []string{"5: .*redirect rules", "6: .* is a number", "6: .*not a link"}, notes: []string{"0: .*4 of 9", "4: .*visit limit"},
-}, {
-	name: "a YOURLS table", format: YOURLS,
-	file: "keyword,url,title,timestamp,ip,clicks\n1e3,https://a.test,5\" disk,2024-01-01 00:00:00,192.0.2.1,4\n",
-	want: `target:https://a.test,code:1e3,description:5\ disk`, notes: []string{"1: .*not read"},
-}, {
-	name: "YOURLS's export plugin", format: YOURLS,
-	file: "source,target,hits\n/a/,https://a.test,1\n", want: "target:https://a.test,code:a", notes: []string{"1: .*hits"},
-}, {
-	name: "YOURLS's bulk plugin", format: YOURLS,
-	file: "https://a.test,url\nhttps://b.test,b,Title\n",
-	want: "target:https://a.test,code:url\ntarget:https://b.test,code:b,description:Title", notes: []string{"0: .*no header"},
-}, {
-	name: "Bitly", format: Bitly, options: Options{DomainFor: map[string]string{"go.test": "go"}},
-	file: "Link,Custom Link,Date Created,Title,Destination URL,,Engagements,Status\n" +
-		"https://bit.test/1,https://bit.test/one,,,https://a.test,,1,Active\n" +
-		"bit.test/2,go.test/two,,,https://b.test,x,1,Deleted\n",
-	want: "target:https://a.test,code:one,aliases:[1]\n" +
-		"target:https://b.test,domain:go,code:two,disabled:true\ntarget:https://b.test,code:2,disabled:true",
-	notes: []string{"1: .*not read", "1: column 6", "3: .*deleted"},
-}, {
-	name: "older Bitly", format: Bitly,
-	file: "Bitlink,Custom Bitlink,Title,Long URL\nbit.test/1,,T,https://a.test\n", want: "target:https://a.test,code:1,description:T",
-}, {
-	name: "Kutt", format: Kutt,
-	file: `{"total": 2, "data": [{"address": "a", "target": "https://a.test", "password": true, "expire_in": "2030-01-01 10:00:00"},
-{"address": " b ", "target": " https://b.test ", "banned": true, "domain": null, "expire_in": null}]}`,
-	want:  "target:https://a.test,code:a,expirationTime:2030-01-01T10:00:00Z,disabled:true\ntarget:https://b.test,code:b,disabled:true",
-	notes: []string{"1: .*password", "2: .*banned"},
-}, {
-	name: "Dub", format: Dub,
-	file: "Short link,Destination URL,Title,Tags\nhttps://dub.test/-a,https://a.test,'=1,\"x, y\"\n",
-	want: "target:https://a.test,code:-a,description:=1",
-}, {
-	name: "golink", format: Golink,
-	file: `{"Short":"on-call","Long":"https://a.test/o/","Owner":"a@a.test"}
-{"Short":"q","Long":"https://a.test/?q={{QueryEscape .Path}}"}
-{"Short":"me","Long":"https://a.test/{{.User}}"}`,
-	want: "target:https://a.test/o/,code:on-call,aliases:[oncall],subpathTarget:https://a.test/o/{path}\n" +
-		"target:https://a.test/?q=,code:q,subpathTarget:https://a.test/?q={path}",
-	problems: []string{"3: .*template"}, notes: []string{"0: .*IgnoreCase"},
-}}
+	"golang.org/x/text/encoding/unicode"
 
-func TestEachToolIsRecognisedAndRead(t *testing.T) {
-	for _, tool := range tools {
-		t.Run(tool.name, func(t *testing.T) {
-			c, err := read(tool.file, tool.options)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got := specs(t, c); got != tool.want || c.Format != tool.format {
-				t.Errorf("got %s\n%s\nwant %s\n%s", c.Format, got, tool.format, tool.want)
-			}
-			expectRemarks(t, c.Problems, tool.problems...)
-			expectRemarks(t, c.Notes, tool.notes...)
-		})
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+)
+
+func read(text string, options Options) (*Catalog, error) {
+	options.Name = func(spec v1.ShortLinkSpec) string {
+		if spec.Code != "" {
+			spec.Target = ""
+		}
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(spec.Domain+" "+spec.Code+" "+spec.Target)))
 	}
+	return Read(strings.NewReader(text), options)
 }
 
-func TestAFileCutOffAnywhereIsRefusedOrAccountedFor(t *testing.T) {
-	for _, tool := range tools {
-		for end := range len(tool.file) {
-			if c, err := read(tool.file[:end], tool.options); err == nil && len(c.Entries)+len(c.Problems) == 0 {
-				t.Errorf("%q came to nothing, with no error", tool.file[:end])
-			}
+// specs returns the spec of each entry on a line, as JSON without its quotes and outer braces.
+func specs(t *testing.T, c *Catalog) string {
+	t.Helper()
+	var all []string
+	for _, e := range c.Entries {
+		text, err := json.Marshal(CleanLink(&e.Link).Spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, strings.ReplaceAll(string(text[1:len(text)-1]), `"`, ""))
+	}
+	return strings.Join(all, "\n")
+}
+
+// expectRemarks matches each remark, written as "LINE: message", against the regular expression at its index.
+func expectRemarks(t *testing.T, remarks []Remark, patterns ...string) {
+	t.Helper()
+	if len(remarks) != len(patterns) {
+		t.Fatalf("got the remarks %v, want %q", remarks, patterns)
+	}
+	for i, remark := range remarks {
+		if got := fmt.Sprintf("%d: %s", remark.Line, remark.Message); !regexp.MustCompile("^" + patterns[i]).MatchString(got) {
+			t.Errorf("got the remark %q, want %q", got, patterns[i])
 		}
 	}
 }
 
-func TestTagsBecomeAnAnnotation(t *testing.T) {
-	c, err := read("url,tags\nhttps://a.test,x | y\n", Options{})
-	if err != nil || c.Entries[0].Link.Annotations[TagsAnnotation] != "x,y" {
-		t.Errorf("got %+v, %v", c, err)
+func TestFilesAsPeopleSaveThemGiveTheSameLinks(t *testing.T) {
+	const clean = "code,target,title\n007,https://a.test/1,\"Bond, J\"\nno,https://a.test/é,\n"
+	const want = "target:https://a.test/1,code:007,description:Bond, J\ntarget:https://a.test/é,code:no"
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
+		text, err := unicode.UTF16(order, mark).NewEncoder().String(clean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	for name, file := range map[string]string{
+		"clean":           clean,
+		"BOM":             "\ufeff" + clean,
+		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16, no mark": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
+		"semicolons":      "sep=;\ncode;target;title\n007;https://a.test/1;Bond, J\nno;https://a.test/é;\n",
+		"tabs":            "code\ttarget\ttitle\n007\thttps://a.test/1\tBond, J\nno\thttps://a.test/é",
+		"other names":     strings.Replace(clean, "code,target,title", "SLUG,Long URL,Description", 1),
+		"padding":         " code , target , title \n 007\u00a0, https://a.test/1 , \"Bond, J\" \n no , https://a.test/é , \n",
+		"empty rows":      "\n,,\n" + strings.ReplaceAll(clean, "\n", ",,\n\n , ,\n"),
+		"a title":         "\"Our links\", from https://wiki.test\n\n" + clean,
+		"a title, URL":    "URL,,\n\n" + clean,
+		"joined exports":  strings.Replace(clean, "no,", "code,target,title\nno,", 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, err := read(file, Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectRemarks(t, c.Problems)
+			if got := specs(t, c); got != want {
+				t.Errorf("got\n%s\nwant\n%s", got, want)
+			}
+		})
+	}
+}
+
+func TestAFileThatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
+	for file, want := range map[string]string{
+		"":                                   "holds no links",
+		"code,target\n":                      "holds no links",
+		"// saved\n{\"Short\":\"a\"}":        "not valid JSON on line 1",
+		"url\nhttps://a.test\x00":            "NUL character on line 2",
+		"PK\x03\x04":                         "workbook",
+		"url\nhttps://a.test/caf\xe9\n":      "as line 2 shows",
+		"a,b\n1,2\n":                         "has no header",
+		"url,target\n":                       `two columns for target on line 1, "url" and "target"`,
+		"url,title\nhttps://a.test,\"x\nb,":  "quote on line 2",
+		"https://a.test\nhttps://b.test/1,2": "on line 2, which may belong to the URL",
+		"apiVersion: shortlink.dev/v1\n":     "kubectl apply",
+		"{\"Short\":\"a\"}\n\n{\"Short\":x}": "not valid JSON on line 3",
+		"short link,url\na.test/x,https://t.test\nb.test/y,https://t.test": "a.test (line 2), b.test (line 3): name a LinkDomain for each",
+		strings.Repeat("x", MaxBytes+1):                                    "larger than 32 MiB",
+		"url\n" + strings.Repeat("x\n", MaxRows+1):                         "more than 100000 rows",
+		strings.Repeat("/a /b\n", MaxRows+1):                               "more than 100000 rows",
+	} {
+		if _, err := read(file, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.50q: got %v, want %q", file, err, want)
+		}
+	}
+}
+
+func TestEveryRowThatCannotCarryOverIsReportedByLine(t *testing.T) {
+	c, err := read(`Our links
+code,target,expirationTime,statusCode,disabled,aliases,cacheSeconds
+ok,https://a.test
+a b,https://a.test
+b,www.a.test/x
+c,/relative
+ok,https://other.test
+d,https://a.test,01/02/2030
+e,https://a.test,2030-01-02
+f,https://a.test,,200
+g,https://a.test,,,maybe
+h,https://a.test,,,,x x
+i,https://a.test,,,,,-1
+j,https://a.test,,,,,,extra
+k,
+ok,https://a.test
+OK,https://a.test
+`, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectRemarks(t, c.Problems, "4: .*holds ' '", "5: .*needs a scheme", "6: .*--base-url", "7: .*on line 3 too", "8: .*starts with the year",
+		"9: .*--time-zone", "10: .*write 301", "11: .*neither true nor false", "12: .*listed twice", "13: .*write 0 to", "14: .*8 cells", "15: target is empty")
+	expectRemarks(t, c.Notes, "1: .*above the header", "16: .*repeats line 3", "17: .*only in case")
+	if len(c.Entries) != 2 {
+		t.Errorf("got %d links, want 2", len(c.Entries))
+	}
+}
+
+func TestTimesAreReadInTheirOwnZoneOrTheGivenOne(t *testing.T) {
+	for _, text := range []string{"2030-01-01T22:00:00Z", "2030-01-01 23:00:00+01", "2030-01-01 22:00 UTC", "2030/01/02", "2030-01-01 17:00:00 -0500"} {
+		if got, err := parseTime(text, time.FixedZone("", 2*3600)); err != nil || timeCell(got) != "2030-01-01T22:00:00Z" {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestANumberIsReadOnlyIfItHasOneMeaning(t *testing.T) {
+	for text, want := range map[string]int32{"3600": 3600, "3600,00": 3600, "3.6E+03": 3600, "3.000": 0, "3,600": 0, "1e-1": 0, "1e10": 0, "NaN": 0} {
+		if got, err := parseNumber(text); got != want || (err == nil) != (want != 0) {
+			t.Errorf("%s: got %d, %v, want %d", text, got, err, want)
+		}
+	}
+}
+
+func TestRelativeTargetsAreJoinedAsText(t *testing.T) {
+	for url, want := range map[string]string{
+		"/a%2Fb?x={path}": "https://a.test/a%2Fb?x={path}", "./page/1": "https://a.test/site/page/1", "page/1": "page/1", "./p": "https://a.test/site/p",
+		"//b.test/c": "https://b.test/c", "mailto:a@a.test": "mailto:a@a.test", "www.b.test/c": "www.b.test/c",
+	} {
+		if got, err := resolveTarget("https://a.test/site/", url); err != nil || got != want {
+			t.Errorf("%s: got %q, %v, want %q", url, got, err, want)
+		}
 	}
 }

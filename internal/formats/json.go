@@ -1,145 +1,90 @@
 package formats
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 )
 
-// maxWrapping is how deep in a document the links may lie.
-const maxWrapping = 4
+// maxJSONDepth is how many objects and arrays a link may be nested in.
+const maxJSONDepth = 4
 
-// jsonStart looks past a comment or a Markdown fence, so that the error is about that line.
+// jsonStart matches the start of a JSON object, or of an array of objects. It skips leading comments
+// and Markdown fences, so that such a file is reported as JSON with an invalid first line.
 var jsonStart = regexp.MustCompile(`^((//|#|\x60).*\s+)*(\[\s*)?(\{\s*["}]|\]$)`)
 
-// jsonWalk finds the links in a run of documents, such as pages joined end to end or JSON Lines.
-type jsonWalk struct {
-	*reading
-	text string
-	// line is that of offset. Both only grow.
-	line, offset int
-	links, total int
+func startsLikeJSON(text string) bool { return jsonStart.MatchString(strings.TrimSpace(text)) }
+
+// jsonReader is a reader whose links are JSON objects. Its read method calls readJSON, which finds
+// the objects and passes each to readLink.
+type jsonReader interface {
+	reader
+	// linkFields returns the fields that mark an object as a link of this format. One of them is
+	// enough, in any case of letters.
+	linkFields() []string
+	readLink(b *builder, line int, value json.RawMessage) (Entry, error)
 }
 
-// jsonShape is what tells a link from the objects around it, and one tool from another.
-type jsonShape struct {
-	ShortCode, LongURL, Address, Target, Short, Long json.RawMessage
+// unknownJSONReader reads JSON that holds no link of any format, in order to report what is wrong
+// with it line by line. It is not in readers.
+type unknownJSONReader struct{}
 
-	Total      json.RawMessage
-	Pagination struct{ TotalItems int }
-}
+func (unknownJSONReader) format() Format                 { return "" }
+func (unknownJSONReader) recognizes(*file) bool          { return false }
+func (unknownJSONReader) read(f *file, b *builder) error { return b.readJSON(f) }
 
-func (s *jsonShape) format() Format {
-	switch {
-	case s.ShortCode != nil, s.LongURL != nil:
-		return Shlink
-	case s.Address != nil:
-		return Kutt
-	case s.Short != nil, s.Long != nil:
-		return Golink
+// firstJSONFormat returns the format of the first link in text, or "" if there is none.
+func firstJSONFormat(text string) (format Format) {
+	if !startsLikeJSON(text) {
+		return ""
 	}
-	return ""
-}
-
-func (r *reading) readJSON(text string) error {
-	w := &jsonWalk{reading: r, text: text, line: 1}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	for {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return w.syntaxError(int(decoder.InputOffset()), err)
+	errFound := errors.New("found a link")
+	// A syntax error is ignored here. It is reported when the file is read.
+	_, _ = walkJSON(text, func(_ int, _ json.RawMessage, r jsonReader) error {
+		if r == nil {
+			return nil
 		}
-		if err := w.visit(document, int(decoder.InputOffset())-len(document), 0, true); err != nil {
-			return err
+		format = r.format()
+		return errFound
+	})
+	return format
+}
+
+// readJSON adds the links of a JSON file, and notes if pages of the list are missing.
+func (b *builder) readJSON(f *file) error {
+	links := 0
+	total, err := walkJSON(f.text, func(line int, value json.RawMessage, r jsonReader) error {
+		if r == nil {
+			if len(b.Problems) >= MaxRows {
+				return errTooManyRows
+			}
+			b.add(line, errors.New("the value is not a link of Shlink, Kutt or golink: export it again, or save the links as CSV"))
+			return nil
 		}
-	}
-	if w.total > w.links {
-		r.note(0, "the file holds %d of %d links: fetch the other pages, and join them end to end", w.links, w.total)
-	}
-	if r.Format == Golink {
-		r.note(0, "golink ignores case and hyphens: use a LinkDomain with codeMatching IgnoreCase; a name with hyphens gets an alias without them")
-	}
-	return nil
-}
-
-// syntaxError parses the document at start again, since a decoder's offsets leave out white space.
-func (w *jsonWalk) syntaxError(start int, err error) error {
-	end := len(strings.TrimSpace(w.text))
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(w.text[start:]), new(json.RawMessage))); ok {
-		end = start + int(syntax.Offset) - 1
-	}
-	return fmt.Errorf("is not valid JSON on line %d (%w): correct that line, or export it again", 1+strings.Count(w.text[:max(end, 0)], "\n"), err)
-}
-
-// visit reads the value at an offset. If it is an item, of a list or of the file, it has to hold a link.
-func (w *jsonWalk) visit(value json.RawMessage, offset, depth int, item bool) error {
-	w.line += strings.Count(w.text[w.offset:offset], "\n")
-	w.offset = offset
-	line := w.line
-	var shape jsonShape
-	if value[0] == '{' && json.Unmarshal(value, &shape) == nil && shape.format() != "" {
-		if w.links++; w.links > MaxRows {
+		if links++; links > MaxRows {
 			return errTooManyRows
 		}
-		w.readLink(line, shape.format(), value)
+		e, err := b.readJSONLink(r, line, value)
+		b.add(line, err, e)
 		return nil
+	})
+	if err == nil && total > links {
+		b.note(0, "the file holds %d of %d links: fetch the other pages, and join them end to end", links, total)
 	}
-	total, _ := parseNumber(string(shape.Total)) // absent from most objects
-	w.total = max(w.total, int(total), shape.Pagination.TotalItems)
-
-	wraps := value[0] == '['
-	if depth < maxWrapping && (wraps || value[0] == '{') {
-		decoder := json.NewDecoder(strings.NewReader(string(value)))
-		_, err := decoder.Token()
-		for err == nil && decoder.More() {
-			inside := value[0] == '['
-			if !inside {
-				key, _ := decoder.Token() // the document has been parsed once
-				name, _ := key.(string)
-				inside = strings.EqualFold(name, "data") || strings.EqualFold(name, "shortUrls")
-			}
-			var child json.RawMessage
-			if err = decoder.Decode(&child); err == nil && inside {
-				wraps = true
-				err = w.visit(child, offset+int(decoder.InputOffset())-len(child), depth+1, value[0] == '[')
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if item && !wraps || depth == maxWrapping {
-		if len(w.Problems) >= MaxRows {
-			return errTooManyRows
-		}
-		w.add(line, errors.New("the value is not a link of Shlink, Kutt or golink: export it again, or save the links as CSV"))
-	}
-	return nil
+	return err
 }
 
-func (w *jsonWalk) readLink(line int, format Format, value json.RawMessage) {
-	var e Entry
-	var err error
-	switch w.Format = cmp.Or(w.Format, format); {
-	case w.Format != format:
-		err = fmt.Errorf("the link is one of %s, not of %s: import each tool's file by itself", format, w.Format)
-	case format == Shlink:
-		e, err = w.shlinkEntry(line, value)
-	case format == Kutt:
-		e, err = w.kuttEntry(line, value)
-	default:
-		e, err = golinkEntry(value)
+func (b *builder) readJSONLink(r jsonReader, line int, value json.RawMessage) (Entry, error) {
+	if r.format() != b.Format {
+		return Entry{}, fmt.Errorf("the link is one of %s, not of %s: import each tool's file by itself", r.format(), b.Format)
 	}
+	e, err := r.readLink(b, line, value)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s is a %s, and has to be a %s: correct it", mismatch.Field, mismatch.Value, mismatch.Type.Kind())
 	} else if err == nil && e.Link.Spec.Code == "" {
 		err = errors.New("the link has no code, so its short URL would be lost: give it one")
 	}
-	w.add(line, err, e)
+	return e, err
 }

@@ -4,17 +4,32 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-const splat = ":splat"
+const (
+	// splat stands, in a rule's target, for whatever the * in its source matched.
+	splat = ":splat"
+	// ruleSearchLines is how many lines, not counting comments and blank ones, are searched for a first rule.
+	ruleSearchLines = 50
+)
+
+// redirectsDialect says how one hosting service reads a _redirects file.
+type redirectsDialect struct {
+	// defaultStatus is the status of a rule that gives none.
+	defaultStatus int32
+	// defaultStatusNote, unless it is empty, is noted at the first such rule.
+	defaultStatusNote string
+	// wildcardMatchesParent is true if a rule for /x/* also answers a request for /x.
+	wildcardMatchesParent bool
+}
 
 var (
 	ruleStart   = regexp.MustCompile(`^(/\S*\s+\S|https?://[^\s,;]+\s+(/|https?://))`)
@@ -24,18 +39,19 @@ var (
 // redirect is one rule of a _redirects file.
 type redirect struct {
 	line int
-	place
+	source
 	to       string
-	wildcard bool  // it ends in /*
+	wildcard bool  // the source ends in /*
 	status   int32 // 0 if the rule gives none
 }
 
-type place struct{ host, code string }
+// source is what a rule matches: a path without its outer slashes, and a host if the rule names one.
+type source struct{ host, code string }
 
 func looksLikeRedirects(text string) bool {
 	seen := 0
-	for _, line := range statements(text) {
-		if seen++; seen > headerSearch {
+	for _, line := range plaintext.ContentLines(text) {
+		if seen++; seen > ruleSearchLines {
 			break
 		}
 		if ruleStart.MatchString(line) {
@@ -77,88 +93,90 @@ func parseRedirect(line string) (rule redirect, err error) {
 	return rule, nil
 }
 
-// readRedirects follows the first rule for each path, as both hosts do.
-func (r *reading) readRedirects(text string) error {
-	guessed := r.Format == ""
-	r.Format = cmp.Or(r.Format, Netlify)
-	entries, wildcards, rows := map[place]int{}, map[place]redirect{}, 0
-	exact := map[place]int{} // the line that answers for the path itself
-	for number, line := range statements(text) {
+// readRedirects adds the rules of a _redirects file. As on Netlify and Cloudflare, the first rule
+// that matches a path wins. The rules for /x and /x/* become one link, with a target and a
+// subpathTarget.
+func (b *builder) readRedirects(f *file, dialect redirectsDialect) error {
+	statusNote := dialect.defaultStatusNote
+	entries, wildcards, rows := map[source]int{}, map[source]redirect{}, 0
+	exact := map[source]int{} // the line of the first rule that matches the path itself
+	for number, line := range plaintext.ContentLines(f.text) {
 		if rows++; rows > MaxRows {
 			return errTooManyRows
 		}
 		rule, err := parseRedirect(line)
 		if err != nil {
-			r.add(number, err)
+			b.add(number, err)
 			continue
 		}
 		rule.line = number
-		if rule.status == 0 && guessed {
-			guessed = false
-			r.note(number, "rules with no status get 301, as on Netlify: give --format cloudflare for 302")
-		}
 		if rule.status == 0 {
-			rule.status = map[Format]int32{Netlify: http.StatusMovedPermanently, Cloudflare: http.StatusFound}[r.Format]
+			rule.status = dialect.defaultStatus
+			if statusNote != "" {
+				b.note(number, "%s", statusNote)
+				statusNote = ""
+			}
 		}
-		earlier := exact[rule.place]
+		earlier := exact[rule.source]
 		if rule.wildcard {
-			earlier = wildcards[rule.place].line
+			earlier = wildcards[rule.source].line
 		}
-		if above, found := wildcardAbove(wildcards, rule.place); found {
+		if above, found := wildcardAbove(wildcards, rule.source); found {
 			earlier = above.line
 		}
 		if earlier != 0 {
-			r.note(number, "the rule never applied, since line %d comes first: it is left out", earlier)
+			b.note(number, "the rule never applied, since line %d comes first: it is left out", earlier)
 			continue
 		}
 
-		i, found := entries[rule.place]
+		i, found := entries[rule.source]
 		if !found {
-			i = len(r.Entries)
-			entries[rule.place] = i
+			i = len(b.Entries)
+			entries[rule.source] = i
 			spec := v1.ShortLinkSpec{Code: rule.code, StatusCode: rule.status, Target: strings.ReplaceAll(rule.to, splat, "")}
-			r.add(number, nil, Entry{host: rule.host, Link: v1.ShortLink{Spec: spec}})
+			b.add(number, nil, Entry{host: rule.host, Link: v1.ShortLink{Spec: spec}})
 		}
-		switch spec := &r.Entries[i].Link.Spec; {
+		switch spec := &b.Entries[i].Link.Spec; {
 		case spec.StatusCode != rule.status:
-			r.add(number, fmt.Errorf("the rule has another status than line %d, and the two make one link: give them the same", r.Entries[i].Line))
+			b.add(number, fmt.Errorf("the rule has another status than line %d, and the two make one link: give them the same", b.Entries[i].Line))
 			continue
 		case rule.wildcard:
-			wildcards[rule.place], spec.SubpathTarget = rule, strings.ReplaceAll(rule.to, splat, target.Placeholder)
+			wildcards[rule.source], spec.SubpathTarget = rule, strings.ReplaceAll(rule.to, splat, target.Placeholder)
 		default:
 			spec.Target = rule.to
 		}
-		// On Netlify, /x/* answers for /x too.
-		if !rule.wildcard || r.Format == Netlify {
-			exact[rule.place] = cmp.Or(exact[rule.place], number)
+		if !rule.wildcard || dialect.wildcardMatchesParent {
+			exact[rule.source] = cmp.Or(exact[rule.source], number)
 		}
 	}
-	r.inheritWildcards(wildcards)
+	b.inheritWildcards(wildcards)
 	return nil
 }
 
-// wildcardAbove returns the nearest rule that covers a place from above.
-func wildcardAbove(wildcards map[place]redirect, p place) (rule redirect, found bool) {
-	for ancestor := range code.Ancestors(p.code[:min(len(p.code), 4*v1.MaxCodeLength)]) {
-		if above, ok := wildcards[place{p.host, ancestor}]; ok {
+// wildcardAbove returns the wildcard rule of the nearest parent of a path: that of /x/* for /x/y.
+func wildcardAbove(wildcards map[source]redirect, path source) (rule redirect, found bool) {
+	for ancestor := range code.Ancestors(path.code[:min(len(path.code), 4*v1.MaxCodeLength)]) {
+		if above, ok := wildcards[source{path.host, ancestor}]; ok {
 			rule, found = above, true
 		}
 	}
 	return rule, found
 }
 
-// inheritWildcards keeps /x/* working below /x/y, where our search for a code would stop.
-func (r *reading) inheritWildcards(wildcards map[place]redirect) {
-	for i := range r.Entries {
-		e := &r.Entries[i]
+// inheritWildcards keeps a rule for /x/* working for /x/y/z when /x/y has a rule too. The
+// redirector stops at the longest code that matches, which is x/y, so that link needs a
+// subpathTarget of its own.
+func (b *builder) inheritWildcards(wildcards map[source]redirect) {
+	for i := range b.Entries {
+		e := &b.Entries[i]
 		spec := &e.Link.Spec
-		above, found := wildcardAbove(wildcards, place{e.host, spec.Code})
+		above, found := wildcardAbove(wildcards, source{e.host, spec.Code})
 		if !found || spec.SubpathTarget != "" {
 			continue
 		}
 		spec.SubpathTarget = strings.ReplaceAll(above.to, splat, target.EscapeCode(spec.Code[len(above.code)+1:])+"/"+target.Placeholder)
 		if above.status != spec.StatusCode {
-			r.note(e.Line, "paths below this one lead where line %d says, but with status %d", above.line, spec.StatusCode)
+			b.note(e.Line, "paths below this one lead where line %d says, but with status %d", above.line, spec.StatusCode)
 		}
 	}
 }

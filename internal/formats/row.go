@@ -9,45 +9,49 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats/table"
 )
 
-// row is one row of a table, while its cells are read.
-type row struct {
+// parsedRow holds what the cells of one row say, before it is turned into entries.
+type parsedRow struct {
 	Entry
 	code, shortURL, customURL, tags string
-	// guard is why the link did not lead everyone to its target at home.
-	guard string
+	// restriction says why the old tool did not let everyone follow the link, or is empty.
+	restriction string
 }
 
-func (r *reading) readRow(line int, fields, cells []string) {
-	var w row
-	for i, cell := range cells {
+// readRow adds one row of a table. fields names the field of each column, with "" for a column that
+// is not read.
+func (b *builder) readRow(source table.Row, fields []string, dialect tableDialect) {
+	line := source.Line
+	var row parsedRow
+	for i, cell := range source.Cells {
 		if cell == "" || fields[i] == "" {
 			continue
 		}
-		if err := r.readCell(&w, fields[i], unguardCell(cell)); err != nil {
-			r.add(line, fmt.Errorf("%s %.60q %w", fields[i], cell, err))
+		if err := b.readCell(&row, fields[i], table.Unescape(cell)); err != nil {
+			b.add(line, fmt.Errorf("%s %.60q %w", fields[i], cell, err))
 			return
 		}
 	}
-	if w.guard != "" {
-		r.disable(line, &w.Link.Spec, w.guard)
+	if row.restriction != "" {
+		b.disable(line, &row.Link.Spec, row.restriction)
 	}
-	if r.Format == Shlink {
-		w.Link.Spec.QueryPolicy = cmp.Or(w.Link.Spec.QueryPolicy, v1.QueryOverride)
-	}
-	setTags(&w.Link, splitAny(w.tags, "|,"))
-	entries, err := w.entries(r.Format)
+	row.Link.Spec.QueryPolicy = cmp.Or(row.Link.Spec.QueryPolicy, dialect.queryPolicy)
+	setTags(&row.Link, splitAny(row.tags, "|,"))
+	entries, err := row.entries(dialect)
 	for _, e := range entries {
-		if first := entries[0].Link.Spec.Code; w.code != "" && e.Link.Spec.Code != first {
-			r.note(line, "the code is %.60q, but the short URL has %.60q, so both lead to the target: correct one if that is a mistake", first, e.Link.Spec.Code)
+		if first := entries[0].Link.Spec.Code; row.code != "" && e.Link.Spec.Code != first {
+			b.note(line, "the code is %.60q, but the short URL has %.60q, so both lead to the target: correct one if that is a mistake", first, e.Link.Spec.Code)
 		}
 	}
-	r.add(line, err, entries...)
+	b.add(line, err, entries...)
 }
 
-func (r *reading) readCell(w *row, field, cell string) (err error) {
-	spec := &w.Link.Spec
+// readCell parses a cell into its field. Its errors are worded to follow the name of the field and
+// the cell.
+func (b *builder) readCell(row *parsedRow, field, cell string) (err error) {
+	spec := &row.Link.Spec
 	switch field {
 	case "listed":
 		spec.Listed, err = parseBool(cell)
@@ -61,9 +65,9 @@ func (r *reading) readCell(w *row, field, cell string) (err error) {
 	case "queryPolicy":
 		spec.QueryPolicy, err = parseQueryPolicy(cell)
 	case "startTime":
-		spec.StartTime, err = parseTime(cell, r.options.Zone)
+		spec.StartTime, err = parseTime(cell, b.options.Zone)
 	case "expirationTime":
-		spec.ExpirationTime, err = parseTime(cell, r.options.Zone)
+		spec.ExpirationTime, err = parseTime(cell, b.options.Zone)
 	case "aliases":
 		spec.Aliases = splitAny(cell, " \n|,;")
 	case "retiredCodes":
@@ -73,59 +77,61 @@ func (r *reading) readCell(w *row, field, cell string) (err error) {
 	case "variants":
 		spec.Variants, err = parseJSON[[]v1.Variant](cell)
 	case "labels":
-		w.Link.Labels, err = parseJSON[map[string]string](cell)
+		row.Link.Labels, err = parseJSON[map[string]string](cell)
 	case "annotations":
-		w.Link.Annotations, err = parseJSON[map[string]string](cell)
+		row.Link.Annotations, err = parseJSON[map[string]string](cell)
 	case "password", "protected", "maxVisits", "state", "active", "expired":
-		var guard string
-		guard, err = guardOf(field, cell)
-		w.guard = cmp.Or(w.guard, guard)
+		var restriction string
+		restriction, err = restrictionOf(field, cell)
+		row.restriction = cmp.Or(row.restriction, restriction)
 	default:
-		*w.text(field) = cell
+		*row.textField(field) = cell
 	}
 	return err
 }
 
-// text returns where the cell of a field that is plain text goes.
-func (w *row) text(field string) *string {
-	spec := &w.Link.Spec
+// textField returns the place to store a field that needs no parsing.
+func (row *parsedRow) textField(field string) *string {
+	spec := &row.Link.Spec
 	return map[string]*string{
-		"namespace": &w.Link.Namespace, "name": &w.Link.Name, "domain": &spec.Domain, "description": &spec.Description,
+		"namespace": &row.Link.Namespace, "name": &row.Link.Name, "domain": &spec.Domain, "description": &spec.Description,
 		"target": &spec.Target, "subpathTarget": &spec.SubpathTarget, "fallbackTarget": &spec.FallbackTarget,
-		"code": &w.code, "shortURL": &w.shortURL, "customURL": &w.customURL, "host": &w.host, "tags": &w.tags,
+		"code": &row.code, "shortURL": &row.shortURL, "customURL": &row.customURL, "host": &row.host, "tags": &row.tags,
 	}[field]
 }
 
-// entries returns one entry for each of the row's codes and short URLs, the chosen ones first.
-func (w *row) entries(format Format) ([]Entry, error) {
+// entries returns one entry for each distinct code that the row has. They come in the order of
+// code, custom URLs and short URLs, because the first becomes the link's code and mergeAliases
+// makes the others its aliases.
+func (row *parsedRow) entries(dialect tableDialect) ([]Entry, error) {
 	var entries []Entry
 	add := func(host, c string) {
 		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.host == host && e.Link.Spec.Code == c }) {
-			e := Entry{Link: *w.Link.DeepCopy(), host: host, sibling: len(entries) > 0}
+			e := Entry{Link: *row.Link.DeepCopy(), host: host, sameRow: len(entries) > 0}
 			e.Link.Spec.Code = c
 			entries = append(entries, e)
 		}
 	}
-	urls := splitAny(w.customURL+" "+w.shortURL, " \n,")
-	if startsWithURL(w.code) {
-		urls = slices.Insert(urls, 0, w.code)
+	urls := splitAny(row.customURL+" "+row.shortURL, " \n,")
+	if startsWithURL(row.code) {
+		urls = slices.Insert(urls, 0, row.code)
 	}
 	if len(urls) > 0 {
 		host, _ := splitShortURL(urls[0])
-		w.host = cmp.Or(host, w.host)
+		row.host = cmp.Or(host, row.host)
 	}
 	switch {
-	case w.code == "" && len(urls) == 0:
-		return []Entry{w.Entry}, nil
-	case w.code == "", startsWithURL(w.code):
-	case format == Shlink, format == YOURLS, w.code[0] == '/':
-		add(w.host, codeOfPath(w.code))
+	case row.code == "" && len(urls) == 0:
+		return []Entry{row.Entry}, nil
+	case row.code == "", startsWithURL(row.code): // every code is in urls
+	case dialect.codeIsPath, row.code[0] == '/':
+		add(row.host, codeOfPath(row.code))
 	default:
-		add(w.host, w.code)
+		add(row.host, row.code)
 	}
 	for _, url := range urls {
 		host, c := splitShortURL(url)
-		add(cmp.Or(host, w.host), c)
+		add(cmp.Or(host, row.host), c)
 	}
 	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Link.Spec.Code == "" }) {
 		return nil, errRoot

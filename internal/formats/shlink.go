@@ -3,12 +3,31 @@ package formats
 import (
 	"encoding/json"
 	"fmt"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
 )
+
+// Shlink is the list of short URLs from Shlink's REST API, or the CSV export of its web client.
+const Shlink Format = "shlink"
+
+type shlinkReader struct{}
+
+func (shlinkReader) format() Format { return Shlink }
+
+func (shlinkReader) recognizes(f *file) bool {
+	return f.jsonFormat() == Shlink || f.hasColumns("shortcode", "shorturl", "longurl")
+}
+
+func (shlinkReader) read(f *file, b *builder) error {
+	if startsLikeJSON(f.text) {
+		return b.readJSON(f)
+	}
+	// In Shlink, a visitor's query parameters replace those of the target.
+	return b.readTable(f, tableDialect{columns: map[string]string{"domain": "host"}, codeIsPath: true, queryPolicy: v1.QueryOverride})
+}
+
+func (shlinkReader) linkFields() []string { return []string{"shortCode", "longUrl"} }
 
 // shlinkLink is a short URL as Shlink's REST API lists it.
 type shlinkLink struct {
@@ -22,7 +41,7 @@ type shlinkLink struct {
 	}
 }
 
-func (r *reading) shlinkEntry(line int, value json.RawMessage) (e Entry, err error) {
+func (shlinkReader) readLink(b *builder, line int, value json.RawMessage) (e Entry, err error) {
 	var link shlinkLink
 	if err := json.Unmarshal(value, &link); err != nil {
 		return e, err
@@ -32,30 +51,19 @@ func (r *reading) shlinkEntry(line int, value json.RawMessage) (e Entry, err err
 	}
 	e.host = link.Domain
 	spec := &e.Link.Spec
-	*spec = v1.ShortLinkSpec{Code: codeOfPath(trim(link.ShortCode)), Target: trim(link.LongURL), Description: trim(link.Title), QueryPolicy: v1.QueryOverride}
+	*spec = v1.ShortLinkSpec{Code: codeOfPath(plaintext.Trim(link.ShortCode)), Target: plaintext.Trim(link.LongURL), Description: plaintext.Trim(link.Title), QueryPolicy: v1.QueryOverride}
 	if link.ForwardQuery != nil && !*link.ForwardQuery {
 		spec.QueryPolicy = v1.QueryDrop
 	}
-	if spec.StartTime, err = optionalTime("validSince", link.Meta.ValidSince, r.options.Zone); err != nil {
+	if spec.StartTime, err = optionalTime("validSince", link.Meta.ValidSince, b.options.Zone); err != nil {
 		return e, err
 	}
-	if spec.ExpirationTime, err = optionalTime("validUntil", link.Meta.ValidUntil, r.options.Zone); err != nil {
+	if spec.ExpirationTime, err = optionalTime("validUntil", link.Meta.ValidUntil, b.options.Zone); err != nil {
 		return e, err
 	}
 	if link.Meta.MaxVisits != nil {
-		r.disable(line, spec, "had a visit limit")
+		b.disable(line, spec, "had a visit limit")
 	}
 	setTags(&e.Link, link.Tags)
 	return e, nil
-}
-
-func optionalTime(field, text string, zone *time.Location) (*metav1.Time, error) {
-	if text = trim(text); text == "" {
-		return nil, nil
-	}
-	t, err := parseTime(text, zone)
-	if err != nil {
-		return nil, fmt.Errorf("%s %.60q %w", field, text, err)
-	}
-	return t, nil
 }

@@ -14,9 +14,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
 )
 
-// The errors here read on from the name of a field and its value.
+// The errors of the parse functions are worded to follow the name of a field and its value, as in
+// `listed "maybe"` + ` is neither true nor false`.
 
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
@@ -28,7 +30,9 @@ func parseBool(text string) (bool, error) {
 	return false, errors.New("is neither true nor false: write one of the two")
 }
 
-// A spreadsheet may write 3600 as 3600.00 or 3.6E+03. Three digits after a point or a comma could be thousands.
+// plainNumber matches the ways in which a spreadsheet program may write a whole number, such as
+// 3600, 3600.00 or 3.6E+03. It does not match 3.000 or 3,600, where the mark could be a decimal
+// point or a thousands separator.
 var plainNumber = regexp.MustCompile(`^[+-]?\d+([.,]00?|([.,]\d+)?[eE][+-]?\d+)?$`)
 
 func parseNumber(text string) (int32, error) {
@@ -55,7 +59,8 @@ func parseQueryPolicy(text string) (v1.QueryPolicy, error) {
 	return "", errors.New("is no policy: write Merge, Override or Drop")
 }
 
-// parseTime reads times that start with the year: in 01/02/2030, day and month cannot be told apart.
+// parseTime reads a time that starts with the year. Other orders are refused, because 01/02/2030
+// could be in January or in February. zone is for a time that states no offset, and may be nil.
 func parseTime(text string, zone *time.Location) (*metav1.Time, error) {
 	text = strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T", "/", "-").Replace(strings.ToUpper(text))
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02"} {
@@ -88,13 +93,25 @@ func parseJSON[T []v1.Rule | []v1.Variant | map[string]string](text string) (val
 	return value, nil
 }
 
-// splitAny returns the items of a list, trimmed.
+// splitAny splits a list at any of the separators, trims the items, and drops the empty ones.
 func splitAny(text, separators string) []string {
 	var items []string
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if item = trim(item); item != "" {
+		if item = plaintext.Trim(item); item != "" {
 			items = append(items, item)
 		}
 	}
 	return items
+}
+
+// optionalTime parses a time in a JSON field. It returns nil if the field is empty.
+func optionalTime(field, text string, zone *time.Location) (*metav1.Time, error) {
+	if text = plaintext.Trim(text); text == "" {
+		return nil, nil
+	}
+	t, err := parseTime(text, zone)
+	if err != nil {
+		return nil, fmt.Errorf("%s %.60q %w", field, text, err)
+	}
+	return t, nil
 }

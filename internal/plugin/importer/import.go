@@ -68,7 +68,7 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&i.options.Format), "format", "", "One of "+strings.Join(formats.Formats(), ", ")+". Unset, it is recognised from the content.")
+	flags.StringVar((*string)(&i.options.Format), "format", "", "One of "+strings.Join(formats.Names(), ", ")+". Unset, it is recognised from the content.")
 	flags.StringVar(&i.options.BaseURL, "base-url", "", "The site of the targets that start with /, ./ or ../.")
 	flags.StringVar(&i.options.Domain, "domain", "", `The LinkDomain of rows that name none. Unset, the one called "default".`)
 	flags.StringToStringVar(&i.options.DomainFor, "domain-for", nil, "The LinkDomain for each host of the old short URLs, as HOST=NAME.")
@@ -79,7 +79,7 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 	flags.BoolVar(&i.overwrite, "overwrite", false, "With --apply, replace the spec of a link that exists and differs. It keeps its retired codes, and its aliases if the row has none.")
 	flags.StringVar(&i.dryRun, "dry-run", "none", `With --apply: "client" needs no cluster, and "server" has the API server check the links. Neither stores them.`)
 	flags.DurationVar(&i.timeout, "timeout", 5*time.Minute, "With --apply, how long to wait for the links once they are written. 0 does not wait.")
-	cli.CompleteChoices(cmd, "format", formats.Formats()...)
+	cli.CompleteChoices(cmd, "format", formats.Names()...)
 	cli.CompleteChoices(cmd, "output", "yaml", "json")
 	return cmd
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/formats"
+	"github.com/shortlink-operator/shortlink/internal/formats/table"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
@@ -108,9 +108,9 @@ func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Host, b.Host))
 	})
 	if s.format.String() == "csv" {
-		return formats.WriteReport(out, s.table(rows))
+		return table.Write(out, s.tableRows(rows))
 	}
-	return cli.PrintReport(out, s.format, rows, s.table(rows))
+	return cli.PrintReport(out, s.format, rows, s.tableRows(rows))
 }
 
 // clicksByLink joins links with the API's history, which knows neither names nor labels.
@@ -160,20 +160,20 @@ func clicksByHost(links []clickRow) []clickRow {
 	return hosts
 }
 
-func (s *clickReport) table(rows []clickRow) [][]string {
+func (s *clickReport) tableRows(rows []clickRow) [][]string {
 	line := func(link, host, clicks []string, target string) []string {
 		if s.by == "host" {
 			return slices.Concat(host, clicks)
 		}
 		return slices.Concat(link, clicks, []string{target})
 	}
-	table := [][]string{line([]string{"NAMESPACE", "NAME", "URL"}, []string{"HOST", "LINKS"}, []string{"2H", "DAY", "WEEK", "MONTH", "TOTAL"}, "TARGET")}
+	lines := [][]string{line([]string{"NAMESPACE", "NAME", "URL"}, []string{"HOST", "LINKS"}, []string{"2H", "DAY", "WEEK", "MONTH", "TOTAL"}, "TARGET")}
 	for _, r := range rows {
 		var clicks []string
 		for _, n := range []int64{r.Clicks.TwoHours, r.Clicks.Day, r.Clicks.Week, r.Clicks.Month, r.Clicks.AllTime} {
 			clicks = append(clicks, strconv.FormatInt(n, 10))
 		}
-		table = append(table, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target))
+		lines = append(lines, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target))
 	}
-	return table
+	return lines
 }

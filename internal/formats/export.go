@@ -13,8 +13,8 @@ import (
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// CleanLink returns a link as one would write it: with no status, no defaults
-// and nothing that belongs to one cluster.
+// CleanLink returns a link as a person would write it: without its status, default values, or
+// metadata that belongs to one cluster, such as the UID.
 func CleanLink(link *v1.ShortLink) *v1.ShortLink {
 	spec := *link.Spec.DeepCopy()
 	if spec.Domain == v1.DefaultDomain {
@@ -39,7 +39,8 @@ func CleanDomain(domain *v1.LinkDomain) *v1.LinkDomain {
 	return &v1.LinkDomain{TypeMeta: typeMeta("LinkDomain"), ObjectMeta: cleanMeta(&domain.ObjectMeta), Spec: domain.Spec}
 }
 
-// Pinned returns a clean link that declares every code that it is served under.
+// Pinned is like CleanLink, but also writes the generated codes into the spec, so that the link
+// keeps its short URLs in another cluster.
 func Pinned(link *v1.ShortLink) (*v1.ShortLink, error) {
 	pinned := CleanLink(link)
 	spec := &pinned.Spec

@@ -42,7 +42,7 @@ func TestExportedCellsCannotRunAndImportBackUnchanged(t *testing.T) {
 
 func TestEveryFieldOfASpecHasAColumn(t *testing.T) {
 	for field := range reflect.TypeFor[v1.ShortLinkSpec]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains(ownColumns, name) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains(exportColumns, name) {
 			t.Errorf("an export would lose spec.%s", name)
 		}
 	}

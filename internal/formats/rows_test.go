@@ -42,7 +42,7 @@ func TestNothingInATableIsLostOrChangedSilently(t *testing.T) {
 			file: "code,url,password\na,https://a.test,n\nb,https://a.test,0\nc,https://a.test,FALSE\n",
 			want: a + ",code:a,disabled:true\n" + a + ",code:b,disabled:true\n" + a + ",code:c", notes: []string{"2: .*password", "3: .*password"},
 		},
-		"columns that close links": {
+		"columns that restrict links": {
 			file: "code,url,Password protected,Active,Expires,Blocked\na,https://a.test,yes,yes\nb,https://a.test,no,no\n" +
 				"c,https://a.test,no,Active,2030-01-01T00:00:00Z\nd,https://a.test,,soon\n",
 			want:  a + ",code:a,disabled:true\n" + a + ",code:b,disabled:true\n" + a + ",code:c,expirationTime:2030-01-01T00:00:00Z",
@@ -68,7 +68,7 @@ func TestNothingInATableIsLostOrChangedSilently(t *testing.T) {
 	}
 }
 
-func TestAQuoteThatLeavesTheEndOfACellInDoubtIsNamed(t *testing.T) {
+func TestAQuoteThatMakesTheEndOfACellUnclearIsReported(t *testing.T) {
 	for _, title := range []string{`"Best, really" offer`, `"say "a, b" now"`} {
 		if _, err := read("title,url\n"+title+",https://a.test\n", Options{}); err == nil || !strings.Contains(err.Error(), "quote on line 2") {
 			t.Errorf("%s: got %v", title, err)

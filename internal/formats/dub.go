@@ -1,0 +1,16 @@
+package formats
+
+// Dub is Dub's CSV export.
+const Dub Format = "dub"
+
+type dubReader struct{}
+
+func (dubReader) format() Format { return Dub }
+
+func (dubReader) recognizes(f *file) bool {
+	return f.hasColumns("shortlink", "destinationurl")
+}
+
+func (dubReader) read(f *file, b *builder) error {
+	return b.readTable(f, tableDialect{})
+}

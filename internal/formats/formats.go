@@ -1,0 +1,125 @@
+// Package formats imports the files in which other tools keep links, and exports our own. It does
+// no I/O of its own: it never contacts a cluster or opens a file.
+//
+// No row is dropped silently. Each row either becomes part of a link or is reported. A row that
+// cannot be imported is a problem. A row that is imported with a difference that a visitor could
+// see gets a note.
+//
+// Read works in four steps. It picks the reader for the file's format (reader.go), lets that reader
+// add entries, gives each entry a domain (hosts.go), and validates the entries (validate.go). Each
+// format has one file, named after it. Formats with the same syntax share the code in rows.go,
+// json.go or redirects.go.
+package formats
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
+	"github.com/shortlink-operator/shortlink/internal/route"
+)
+
+// The most that one file may hold.
+const (
+	MaxBytes = 32 << 20
+	MaxRows  = 100_000
+)
+
+// TagsAnnotation is the annotation that keeps the tags that a link had in another tool.
+const TagsAnnotation = "shortlink.dev/tags"
+
+// Format is the name of a file format, as --format takes it.
+type Format string
+
+// Options supply what a file does not say itself.
+type Options struct {
+	// Format is the file's format. If it is empty, the format is recognized from the content.
+	Format Format
+	// BaseURL is the address that relative targets are resolved against.
+	BaseURL string
+	// Zone is the time zone of times that do not state one. If it is nil, such a time is a problem.
+	Zone *time.Location
+	// Namespace and Domain are the defaults for rows that do not name their own.
+	Namespace, Domain string
+	// DomainFor names the LinkDomain for each host of the file's short URLs.
+	DomainFor map[string]string
+	// Domains are the cluster's LinkDomains by name, or nil if they are not known.
+	Domains map[string]*route.Domain
+	// Name returns the object name for a link whose row gives none. It is required.
+	Name func(v1.ShortLinkSpec) string
+}
+
+// Entry is a link, and the line that it came from.
+type Entry struct {
+	Line int
+	Link v1.ShortLink
+
+	// host is the host of the old short URL, if the file gives one.
+	host string
+	// sameRow is true if the entry is a further short URL from the same row as the entry before it.
+	sameRow bool
+}
+
+// Remark is a message about one line, or about the whole file if Line is 0.
+type Remark struct {
+	Line    int
+	Message string
+}
+
+// Catalog is the result of reading a file.
+type Catalog struct {
+	Format  Format
+	Entries []Entry
+	// Problems say why each of the other rows did not become an entry.
+	Problems []Remark
+	// Notes say what was assumed, changed or left out.
+	Notes []Remark
+}
+
+var (
+	errTooManyRows = fmt.Errorf("has more than %d rows: split it", MaxRows)
+	errNoLinks     = errors.New("holds no links: check that the export finished")
+)
+
+// Read turns a file into links. It returns an error only if the file as a whole cannot be used, and
+// words it to follow the name of the file: "links.csv" + " holds no links".
+func Read(in io.Reader, options Options) (*Catalog, error) {
+	r := readerNamed(options.Format)
+	if options.Format != "" && r == nil {
+		return nil, fmt.Errorf("cannot be read as %q: give --format one of %s", options.Format, strings.Join(Names(), ", "))
+	}
+	text, err := plaintext.Read(in, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, errNoLinks
+	}
+	f := newFile(text)
+	if r == nil {
+		if r, err = recognize(f); err != nil {
+			return nil, err
+		}
+	}
+	b := &builder{Catalog: Catalog{Format: r.format()}, options: options}
+	if err := r.read(f, b); err != nil {
+		return nil, err
+	}
+	if len(b.Entries)+len(b.Problems) == 0 {
+		return nil, errNoLinks
+	}
+	if err := b.assignDomains(); err != nil {
+		return nil, err
+	}
+	b.validateEntries()
+	byLine := func(x, y Remark) int { return cmp.Compare(x.Line, y.Line) }
+	slices.SortStableFunc(b.Problems, byLine)
+	slices.SortStableFunc(b.Notes, byLine)
+	return &b.Catalog, nil
+}

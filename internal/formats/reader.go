@@ -1,0 +1,68 @@
+package formats
+
+import "errors"
+
+// reader reads one format. To add a format, implement reader in a new file and add it to readers.
+type reader interface {
+	// format returns the name that --format takes.
+	format() Format
+	// recognizes reports whether the content shows a file to be in this format. It is not called if
+	// the user named a format.
+	recognizes(f *file) bool
+	// read adds every row of a file to b, as entries or as a problem. It returns an error only if the
+	// whole file is unusable, or has more than MaxRows rows.
+	read(f *file, b *builder) error
+}
+
+// readers lists every format. The first reader that recognizes a file reads it. The values, help
+// text and completion of --format come from this list, in this order.
+var readers = []reader{
+	csvReader{},
+	urlsReader{},
+	netlifyReader{},
+	cloudflareReader{},
+	shlinkReader{},
+	yourlsReader{},
+	bitlyReader{},
+	kuttReader{},
+	dubReader{},
+	golinkReader{},
+}
+
+// Names returns the name of every format.
+func Names() []string {
+	names := make([]string, len(readers))
+	for i, r := range readers {
+		names[i] = string(r.format())
+	}
+	return names
+}
+
+// readerNamed returns the reader of a format, or nil if there is no such format.
+func readerNamed(format Format) reader {
+	for _, r := range readers {
+		if r.format() == format {
+			return r
+		}
+	}
+	return nil
+}
+
+// recognize picks the reader for a file whose format the user did not name.
+func recognize(f *file) (reader, error) {
+	for _, r := range readers {
+		if r.recognizes(f) {
+			return r, nil
+		}
+	}
+	switch f.syntax() {
+	case tableSyntax:
+		return csvReader{}, nil
+	case jsonSyntax:
+		return unknownJSONReader{}, nil
+	case manifestSyntax:
+		return nil, errors.New("holds manifests already: use kubectl apply -f")
+	default:
+		return nil, errNoHeader
+	}
+}

@@ -1,0 +1,124 @@
+package formats
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
+	"github.com/shortlink-operator/shortlink/internal/formats/table"
+)
+
+var errNoHeader = fmt.Errorf("has no header in its first %d lines: name the column of URLs target, url or destination, or give --format", table.HeaderSearchLines)
+
+// tableDialect says how one tool's tables differ from plain CSV.
+type tableDialect struct {
+	// columns maps the normalized names that have a meaning only in this tool's files to fields.
+	columns map[string]string
+	// codeIsPath is true if the tool writes a code as a URL path, percent-encoded and perhaps between slashes.
+	codeIsPath bool
+	// queryPolicy is for the rows that give none.
+	queryPolicy v1.QueryPolicy
+}
+
+// readTable adds the rows of a table that has a header, and notes whatever it does not read.
+func (b *builder) readTable(f *file, dialect tableDialect) error {
+	header, found := f.header()
+	if !found {
+		return errNoHeader
+	}
+	fields := make([]string, len(header.Names))
+	var unread []string
+	for i, name := range header.Names {
+		field := fieldOf(name, dialect)
+		if other := slices.Index(fields, field); field != "" && other >= 0 {
+			return fmt.Errorf("has two columns for %s on line %d, %q and %q: remove or rename one", field, header.Line, header.Names[other], name)
+		}
+		if fields[i] = field; field == "" && restrictionColumn.MatchString(table.Normalize(name)) {
+			b.note(header.Line, "column %.40q is not read, so links that it closed come in enabled: if it closed any, name it password, active, disabled or expires", name)
+		} else if field == "" && name != "" {
+			unread = append(unread, fmt.Sprintf("%.40q", name))
+		}
+	}
+	for number, line := range plaintext.Lines(f.text) {
+		if number >= header.Line {
+			break
+		}
+		if strings.Trim(line, ",;|\t\" ") != "" {
+			b.note(number, "%.60q is above the header, and is not read", line)
+		}
+	}
+	if len(unread) > 0 {
+		b.note(header.Line, "these columns have no place in a link, and are not read: %s", strings.Join(unread, ", "))
+	}
+	if !slices.ContainsFunc(fields, func(field string) bool { return field == "code" || field == "shortURL" || field == "customURL" }) {
+		b.note(header.Line, "no column holds codes, so they will be generated: if one does, name it code")
+	}
+	unnamed := map[int]bool{}
+	return b.eachRow(f.text, header.Line, header.Separator, func(row table.Row) {
+		cells := row.Cells
+		switch {
+		case slices.Equal(cells, header.Names): // the header again, where several exports were joined
+			return
+		case len(cells) > len(fields):
+			b.add(row.Line, fmt.Errorf("the row has %d cells, and the header %d: put quotes around a cell that holds %q, or name the column", len(cells), len(fields), header.Separator))
+			return
+		}
+		for i, cell := range cells {
+			if cell != "" && header.Names[i] == "" && !unnamed[i] {
+				unnamed[i] = true
+				b.note(header.Line, "column %d has no name, and is not read", i+1)
+			}
+		}
+		b.readRow(row, fields, dialect)
+	})
+}
+
+// eachRow calls visit for each row after the first skip lines. It enforces MaxRows, and records a
+// problem instead for a row that stray quotes have damaged.
+func (b *builder) eachRow(text string, skip int, separator rune, visit func(table.Row)) error {
+	count := 0
+	for row, err := range table.Rows(text, skip, separator) {
+		if err != nil {
+			return err
+		}
+		if count++; count > MaxRows {
+			return errTooManyRows
+		}
+		if err := b.checkLineBreaks(row.Line, row.Cells, separator); err != nil {
+			b.add(row.Line, err)
+			continue
+		}
+		visit(row)
+	}
+	return nil
+}
+
+// checkLineBreaks looks for rows that were swallowed by a cell. Two stray quotes on different
+// Lines, such as inch marks, are valid CSV for one cell that holds all the lines between them. If
+// one of those lines has a target between separators, it was almost surely a row, and the result is
+// an error. If a line only has enough separators to be a row, the result is a note.
+func (b *builder) checkLineBreaks(line int, cells []string, separator rune) error {
+	isTarget := func(text string) bool { return startsWithURL(text) || isRelativePath(plaintext.Trim(text)) }
+	for column, cell := range cells {
+		breaks := strings.Count(cell, "\n")
+		if breaks == 0 || json.Valid([]byte(cell)) {
+			continue
+		}
+		var mayHoldRows bool
+		for number, text := range plaintext.Lines(cell) {
+			parts := strings.Split(text, string(separator))
+			if len(parts) > 1 && slices.ContainsFunc(parts, isTarget) {
+				return fmt.Errorf("the quote that opens cell %d closes on line %d, and what lies between looks like rows: "+
+					"put a cell that holds a quote in quotes and double that quote, or write the cell on one line", column+1, line+breaks)
+			}
+			mayHoldRows = mayHoldRows || number > 1 && len(parts) > max(column, 1)
+		}
+		if mayHoldRows {
+			b.note(line, "the quote that opens cell %d closes on line %d, so the lines between are one cell: if they are rows, remove the quotes", column+1, line+breaks)
+		}
+	}
+	return nil
+}
