@@ -1,5 +1,5 @@
-// Package redirector serves short URLs from memory. This package only starts
-// its parts, and stops them in an order that fails no request.
+// Package redirector serves short URLs from memory. This package starts the index, the server and
+// the click counter, and stops them in an order that lets every request finish.
 package redirector
 
 import (
@@ -27,9 +27,9 @@ const finalFlushTimeout = 8 * time.Second
 // Options configures a Redirector.
 type Options struct {
 	server.Options
-	// DrainPeriod is how long requests are still answered once it is told to stop.
+	// DrainPeriod is how long the redirector goes on answering after it is told to stop.
 	DrainPeriod time.Duration
-	// FlushInterval is how often clicks are sent to Stats, and so what a crash can lose.
+	// FlushInterval is how often clicks are written to Stats. A crash loses the clicks since the last write.
 	FlushInterval time.Duration
 }
 
@@ -59,7 +59,7 @@ func (r *Redirector) Ready() bool { return r.server.Ready() }
 
 // Run serves on listener until ctx ends, and then drains.
 func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
-	// The index stays current for as long as anything is answered from it.
+	// The watches outlive ctx, so that the index stays up to date while the server drains.
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFollowing()
 	go r.follower.Run(following)
@@ -87,7 +87,8 @@ func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// startFlushing returns a function that sends the last clicks. Call that once no more can come.
+// startFlushing starts writing clicks to the database. It returns a function that writes the last
+// of them, to be called after the server has stopped.
 func (r *Redirector) startFlushing(ctx context.Context) (finish func()) {
 	flusher := clicks.NewFlusher(r.options.Clicks, r.options.Stats, r.options.Logger, r.options.Registry)
 	running, stop := context.WithCancel(ctx)

@@ -3,11 +3,12 @@ package restapi
 import (
 	"context"
 
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 )
 
-// projection is how much of a link's analytics is asked for. Empty is none.
+// projection says which of a link's analytics a request asks for. The empty value asks for none.
 type projection string
 
 const (
@@ -17,8 +18,8 @@ const (
 )
 
 // describe returns a link as an authorised caller sees it.
-func (s *Server) describe(ctx context.Context, domain *route.Domain, found match, wanted projection) (*urlDocument, error) {
-	link, doc := found.link, found.document(domain)
+func (s *Server) describe(ctx context.Context, domain *route.Domain, found resolve.Result, wanted projection) (*urlDocument, error) {
+	link, doc := found.Link.Object, linkDocument(domain, found, found.Visibility(s.options.Clock.Now()))
 	doc.Created = link.CreationTimestamp.UTC().Format(createdLayout)
 	if wanted == "" || s.options.Stats == nil {
 		return doc, nil
@@ -26,7 +27,7 @@ func (s *Server) describe(ctx context.Context, domain *route.Domain, found match
 	report, err := s.options.Stats.Report(ctx, stats.Link{
 		Domain:    domain.Name,
 		Namespace: link.Namespace,
-		Codes:     s.catalog.counted(link),
+		Codes:     resolve.CountedCodes(s.catalog, found.Link),
 		Matching:  domain.Spec.CodeMatching,
 	}, s.options.Clock.Now())
 	if err != nil {
@@ -45,7 +46,8 @@ func (s *Server) describe(ctx context.Context, domain *route.Domain, found match
 func (p projection) of(summary stats.Summary) snapshot {
 	var period snapshot
 	if p != projectTopStrings {
-		// goo.gl summed everyone's links to a long URL, which would tell of other namespaces.
+		// goo.gl summed the clicks of everyone's links to a long URL. Here that would leak other
+		// namespaces' clicks, so both counts are the link's own.
 		clicks := summary.Clicks[stats.Person]
 		period.ShortURLClicks, period.LongURLClicks = &clicks, &clicks
 	}

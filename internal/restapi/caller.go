@@ -16,7 +16,8 @@ import (
 
 const linkResource = "shortlinks"
 
-// gateway reaches the API server with no identity of its own.
+// gateway holds clients for the API server that have no credentials, so that a request can carry a
+// caller's key instead.
 type gateway struct{ links, reviews *rest.RESTClient }
 
 func newGateway(cfg *rest.Config) (*gateway, error) {
@@ -48,12 +49,13 @@ func (s *Server) caller(req *request) (*caller, error) {
 func (c *caller) send(ctx context.Context, request *rest.Request) rest.Result {
 	result := request.SetHeader("Authorization", "Bearer "+c.key).Do(ctx)
 	if result.Error() == nil {
-		c.limiter.recognise(c.key)
+		c.limiter.markAccepted(c.key)
 	}
 	return result
 }
 
-// mayCreate asks first, since a link that is reused is never written.
+// mayCreate checks that the caller may create links. The create itself cannot serve as the check,
+// because there is none when a link is reused.
 func (c *caller) mayCreate(ctx context.Context, namespace string) error {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
@@ -61,7 +63,7 @@ func (c *caller) mayCreate(ctx context.Context, namespace string) error {
 		},
 	}}
 	if err := c.send(ctx, c.reviews.Post().Resource("selfsubjectaccessreviews").Body(review)).Into(review); err != nil {
-		return relay("checking the key", err)
+		return callerError("checking the key", err)
 	}
 	if !review.Status.Allowed {
 		return forbidden(fmt.Sprintf("create shortlinks in namespace %q", namespace))
@@ -69,16 +71,17 @@ func (c *caller) mayCreate(ctx context.Context, namespace string) error {
 	return nil
 }
 
-// mayList makes a real list, so that the cluster's audit log shows who read what.
+// mayList checks that the caller may list links. It makes a real list request, so that the cluster's audit log shows who read what.
 func (c *caller) mayList(ctx context.Context, namespace string) error {
 	err := c.send(ctx, c.links.Get().Namespace(namespace).Resource(linkResource).Param("limit", "1")).Error()
 	if apierrors.IsForbidden(err) {
 		return forbidden(fmt.Sprintf("list shortlinks in namespace %q", namespace))
 	}
-	return relay("listing links", err)
+	return callerError("listing links", err)
 }
 
-// mayGet keeps the API server's words from the caller: they name the link and its namespace.
+// mayGet checks that the caller may get a link. It does not pass on the API server's refusal, which
+// would name the link and its namespace.
 func (c *caller) mayGet(ctx context.Context, link *v1.ShortLink) error {
 	switch err := c.send(ctx, c.links.Get().Namespace(link.Namespace).Resource(linkResource).Name(link.Name)).Error(); {
 	case apierrors.IsForbidden(err):
@@ -109,9 +112,9 @@ func forbidden(action string) *apiError {
 	return refuse(http.StatusForbidden, "forbidden", "this key may not %s: use another, or ask an administrator for a role that allows it", action)
 }
 
-// relay passes on the API server's refusal of a caller's request, such as that
+// callerError passes on the API server's refusal of a caller's request, such as that
 // of a quota or an admission policy. kubectl would show the caller the same.
-func relay(doing string, err error) error {
+func callerError(doing string, err error) error {
 	switch {
 	case err == nil:
 		return nil

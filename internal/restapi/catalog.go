@@ -8,15 +8,18 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// catalog is what the process's own account reads. Its objects are shared: change none.
+// catalog caches the links, claims, domains and namespaces, which it watches with the process's own
+// account. It is a resolve.Catalog. All requests share its objects, so they must not be changed.
 type catalog struct {
 	client                                   *rest.RESTClient
 	links, claims, namespaces, domainObjects cache.SharedIndexInformer
@@ -52,7 +55,7 @@ func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
 	)
 }
 
-// strip drops the bulk of what is never read.
+// strip drops the largest of the fields that the API never reads.
 func strip(object any) (any, error) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
@@ -85,13 +88,14 @@ func (c *catalog) changeDomain(before, after *v1.LinkDomain) {
 	c.hosts = route.AssignHosts(slices.Collect(maps.Values(c.domains)))
 }
 
-// domain, like the other lookups, returns nil for what is absent.
+// domain returns a domain by name, or nil.
 func (c *catalog) domain(name string) *route.Domain {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.domains[name]
 }
 
+// domainAt returns the domain that serves a host, or nil.
 func (c *catalog) domainAt(host string) *route.Domain {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -102,27 +106,49 @@ func (c *catalog) link(namespace, name string) *v1.ShortLink {
 	return cached[v1.ShortLink](c.links, namespace+"/"+name)
 }
 
-func (c *catalog) namespace(name string) *metav1.PartialObjectMetadata {
-	return cached[metav1.PartialObjectMetadata](c.namespaces, name)
-}
-
-func (c *catalog) linksIn(namespace string) ([]*v1.ShortLink, error) {
-	objects, err := c.links.GetIndexer().ByIndex(cache.NamespaceIndex, namespace)
+func (c *catalog) linksIn(namespace string) []*v1.ShortLink {
+	objects, _ := c.links.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // This fails only for an unknown index.
 	links := make([]*v1.ShortLink, len(objects))
 	for i, object := range objects {
 		links[i] = object.(*v1.ShortLink)
 	}
-	return links, err
+	return links
 }
 
-// liveLink asks the API server, for where a lagging cache would give a wrong answer.
+func (c *catalog) Claim(domain string, code resolve.Spelling) (resolve.Claim, bool) {
+	claim := resolve.FindClaim(domain, code.Text, func(name string) *v1.CodeClaim { return cached[v1.CodeClaim](c.claims, name) })
+	if claim == nil {
+		return resolve.Claim{}, false
+	}
+	return resolve.ClaimOf(&claim.Spec), true
+}
+
+func (c *catalog) Link(id v1.LinkReference) (resolve.Link, bool) {
+	if link := c.link(id.Namespace, id.Name); link != nil {
+		return resolve.LinkOf(link), true
+	}
+	return resolve.Link{}, false
+}
+
+func (c *catalog) IsRetired(claim resolve.Claim) bool {
+	return slices.ContainsFunc(c.linksIn(claim.Holder.Namespace), func(link *v1.ShortLink) bool { return claim.RetiredBy(&link.Spec) })
+}
+
+func (c *catalog) NamespaceLabels(name string) (labels.Set, bool) {
+	if namespace := cached[metav1.PartialObjectMetadata](c.namespaces, name); namespace != nil {
+		return namespace.Labels, true
+	}
+	return nil, false
+}
+
+// liveLink reads a link from the API server, for callers that cannot accept a cache that lags.
 func (c *catalog) liveLink(ctx context.Context, namespace, name string) (*v1.ShortLink, error) {
 	link := &v1.ShortLink{}
 	return link, c.client.Get().Namespace(namespace).Resource(linkResource).Name(name).Do(ctx).Into(link)
 }
 
 func cached[T any](informer cache.SharedIndexInformer, key string) *T {
-	object, _, _ := informer.GetStore().GetByKey(key) // a store in memory never fails
+	object, _, _ := informer.GetStore().GetByKey(key) // A store in memory never fails.
 	value, _ := object.(*T)
 	return value
 }

@@ -12,7 +12,7 @@ const (
 	historyKind = "urlshortener#urlHistory"
 
 	statusOK = "OK"
-	// statusRemoved is all that goo.gl has for a link that does not lead to its target.
+	// statusRemoved is used for every link that does not lead to its target: goo.gl has no finer status.
 	statusRemoved = "REMOVED"
 
 	createdLayout = "2006-01-02T15:04:05.000-07:00"
@@ -43,7 +43,7 @@ type analytics struct {
 	TwoHours snapshot `json:"twoHours"`
 }
 
-// snapshot is one period. Its counts are pointers because zero is not absent.
+// snapshot is the analytics of one period. The counts are pointers so that a zero is still sent.
 type snapshot struct {
 	ShortURLClicks *int64        `json:"shortUrlClicks,string,omitempty"`
 	LongURLClicks  *int64        `json:"longUrlClicks,string,omitempty"`

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// apiError is an error that the caller may be told. It is an entry of goo.gl's error shape.
+// apiError is an error that is safe to show to the caller. It is one entry in goo.gl's error format.
 type apiError struct {
 	status int
 
@@ -22,7 +22,7 @@ func refuse(status int, reason, format string, args ...any) *apiError {
 	return &apiError{status: status, Domain: "global", Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// invalid refuses a parameter. The message reads on from its name.
+// invalid returns the error for a bad parameter. The message follows the parameter's name.
 func invalid(parameter, format string, args ...any) *apiError {
 	p := refuse(http.StatusBadRequest, "invalid", "%s %s", parameter, fmt.Sprintf(format, args...))
 	p.LocationType, p.Location = "parameter", parameter

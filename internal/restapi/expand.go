@@ -5,13 +5,15 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 var errUnknownURL = refuse(http.StatusNotFound, "notFound", "shortUrl is not a short URL of this service: check its host and its code")
 
-// expand tells anyone what a visit would, and more to a caller that may get the link.
+// expand looks up a short URL. Without a key it tells no more than a visit would. A caller that asks
+// for a projection, and may get the link, also sees an inactive link's target and its clicks.
 func (s *Server) expand(ctx context.Context, req *request) (*urlDocument, error) {
 	wanted, err := req.projection(projectClicks, projectTopStrings, projectFull)
 	if err != nil {
@@ -28,48 +30,51 @@ func (s *Server) expand(ctx context.Context, req *request) (*urlDocument, error)
 		return nil, err
 	}
 
-	if who != nil && found.link != nil {
-		if err := who.mayGet(ctx, found.link); err != nil {
-			if found.standing == hidden {
-				return nil, errUnknownURL // any other answer would show that the code is in use
+	visibility := found.Visibility(s.options.Clock.Now())
+	if who != nil && found.Standing.Granted() {
+		if err := who.mayGet(ctx, found.Link.Object); err != nil {
+			if visibility == resolve.Hidden {
+				return nil, errUnknownURL // Any other answer would reveal that the code is in use.
 			}
 			return nil, err
 		}
 		return s.describe(ctx, domain, found, wanted)
 	}
-	switch found.standing {
-	case active:
-		return found.document(domain), nil
-	case removed:
-		return &urlDocument{Kind: urlKind, ID: domain.ShortURL(found.code), Status: statusRemoved}, nil
+	switch visibility {
+	case resolve.Active:
+		return linkDocument(domain, found, visibility), nil
+	case resolve.Ended:
+		return &urlDocument{Kind: urlKind, ID: domain.ShortURL(found.Claim.Code), Status: statusRemoved}, nil
 	default:
 		return nil, errUnknownURL
 	}
 }
 
-func (s *Server) find(shortURL string) (*route.Domain, match, error) {
+// find resolves a short URL. goo.gl's API knows no pages or subpaths, so the whole path must be a code.
+func (s *Server) find(shortURL string) (*route.Domain, resolve.Result, error) {
 	if shortURL == "" {
-		return nil, match{}, required("shortUrl", "https://go.example.com/handbook")
+		return nil, resolve.Result{}, required("shortUrl", "https://go.example.com/handbook")
 	}
 	url, err := target.Parse(shortURL)
 	if err != nil {
-		return nil, match{}, invalid("shortUrl", "%v", err)
+		return nil, resolve.Result{}, invalid("shortUrl", "%v", err)
 	}
 	domain := s.catalog.domainAt(url.Host)
 	if domain == nil || !url.IsWeb() {
-		return nil, match{}, errUnknownURL
+		return nil, resolve.Result{}, errUnknownURL
 	}
 	path, own := domain.CutPrefix(url.Path())
 	if !own {
-		return nil, match{}, errUnknownURL
+		return nil, resolve.Result{}, errUnknownURL
 	}
-	return domain, s.catalog.match(domain, route.TrimPasted(target.Unescape(path)), s.options.Clock.Now()), nil
+	return domain, resolve.Code(s.catalog, domain, resolve.WholePath(path)), nil
 }
 
-// document shows the link's target, so it is for an active link or an authorised caller.
-func (m match) document(domain *route.Domain) *urlDocument {
-	doc := &urlDocument{Kind: urlKind, ID: domain.ShortURL(m.code), LongURL: strings.TrimSpace(m.link.Spec.Target), Status: statusOK}
-	if m.standing != active {
+// linkDocument describes a link with its target. Call it only for an active link, or for a caller
+// that may read the link.
+func linkDocument(domain *route.Domain, found resolve.Result, visibility resolve.Visibility) *urlDocument {
+	doc := &urlDocument{Kind: urlKind, ID: domain.ShortURL(found.Claim.Code), LongURL: strings.TrimSpace(found.Link.Object.Spec.Target), Status: statusOK}
+	if visibility != resolve.Active {
 		doc.Status = statusRemoved
 	}
 	return doc

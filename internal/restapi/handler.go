@@ -39,7 +39,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	began, op, status := time.Now(), operationOf(r), http.StatusOK
 	body, err := s.answer(w, r, op)
 	if err != nil {
-		p := s.explain(err, op)
+		p := s.publicError(err, op)
 		status, body = p.status, p.body()
 		p.setHeaders(w.Header())
 	}
@@ -53,11 +53,11 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.WriteHeader(status)
 	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false) // or a URL's & could not be copied from a terminal
+	encoder.SetEscapeHTML(false) // An escaped & would break a URL that is copied from a terminal.
 	if r.URL.Query().Get("prettyPrint") != "false" {
 		encoder.SetIndent("", " ")
 	}
-	_ = encoder.Encode(body) // fails only if the caller has gone
+	_ = encoder.Encode(body) // This fails only if the caller has disconnected.
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, op operation) (document, error) {
@@ -84,11 +84,11 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, op operation) (d
 	case opHistory:
 		return s.history(ctx, req)
 	default:
-		return nil, misdirected(w.Header(), r.URL.Path)
+		return nil, noSuchRoute(w.Header(), r.URL.Path)
 	}
 }
 
-func misdirected(header http.Header, path string) *apiError {
+func noSuchRoute(header http.Header, path string) *apiError {
 	switch path {
 	case urlPath:
 		header.Set("Allow", "GET, POST")
@@ -100,9 +100,9 @@ func misdirected(header http.Header, path string) *apiError {
 	return refuse(http.StatusMethodNotAllowed, "httpMethodNotAllowed", "%s does not take this method: use %s", path, header.Get("Allow"))
 }
 
-// explain turns an error into what the caller is told. One that is no apiError
-// may name another namespace or an internal address, so it is only logged.
-func (s *Server) explain(err error, op operation) *apiError {
+// publicError returns what the caller is told about an error. An error that is not an apiError may
+// name another namespace or an internal address, so it is logged and replaced by a general message.
+func (s *Server) publicError(err error, op operation) *apiError {
 	if p, ok := errors.AsType[*apiError](err); ok {
 		return p
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
+	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
 const (
@@ -39,25 +41,20 @@ func (s *Server) history(ctx context.Context, req *request) (*historyDocument, e
 	if domain == nil {
 		return nil, unknownDomain(req.domain)
 	}
-	links, err := s.catalog.linksIn(req.namespace)
-	if err != nil {
-		return nil, err
-	}
-	links = slices.DeleteFunc(links, func(link *v1.ShortLink) bool { return link.Spec.Domain != domain.Name || link.Status.Code == "" })
+	links := slices.DeleteFunc(s.catalog.linksIn(req.namespace), func(link *v1.ShortLink) bool { return link.Spec.Domain != domain.Name || link.Status.Code == "" })
 	page := &historyDocument{Kind: historyKind, TotalItems: len(links), ItemsPerPage: itemsPerPage, Items: []*urlDocument{}}
 	links = slices.DeleteFunc(links, func(link *v1.ShortLink) bool { return positionOf(link).compare(start) < 0 })
 	slices.SortFunc(links, func(a, b *v1.ShortLink) int { return positionOf(a).compare(positionOf(b)) })
 
 	for _, link := range links {
-		codes := s.catalog.held(link)
-		if len(codes) == 0 {
+		found, granted := s.firstGranted(domain, link)
+		if !granted {
 			continue
 		}
 		if len(page.Items) == itemsPerPage {
 			page.NextPageToken = positionOf(link).token()
 			break
 		}
-		found := match{standing: s.catalog.standing(domain, link, codes[0], s.options.Clock.Now()), code: codes[0], link: link}
 		item, err := s.describe(ctx, domain, found, wanted)
 		if err != nil {
 			return nil, err
@@ -67,8 +64,21 @@ func (s *Server) history(ctx context.Context, req *request) (*historyDocument, e
 	return page, nil
 }
 
-// position is a place in a history. Unlike an offset it holds on any replica,
-// and while links come and go.
+// firstGranted resolves the first code in a link's status whose claim confirms it as the link's.
+func (s *Server) firstGranted(domain *route.Domain, object *v1.ShortLink) (resolve.Result, bool) {
+	link := resolve.LinkOf(object)
+	for _, code := range link.Granted {
+		if claim, found := s.catalog.Claim(domain.Name, resolve.Spell(code)); found && claim.Holder == link.ID {
+			if result := resolve.CodeOf(s.catalog, domain, claim, link); result.Standing.Granted() {
+				return result, true
+			}
+		}
+	}
+	return resolve.Result{}, false
+}
+
+// position is where a page of the history starts. Unlike an offset, it means the same on every
+// replica, and while links are added and deleted.
 type position struct {
 	created int64
 	name    string

@@ -13,16 +13,16 @@ import (
 // maxCallers is how many keys, and how many addresses, have a bucket at once.
 const maxCallers = 10_000
 
-// limiter gives each caller a token bucket. A key has its own only once the API
-// server has accepted it, and until then draws on its address's. So made-up
-// keys gain nothing, and strangers behind the same proxy cannot starve a known key.
+// limiter gives each caller a token bucket. A key gets a bucket of its own only after the API server
+// has accepted it. Until then its requests count against the sender's address. So inventing keys
+// does not raise the limit, and others behind the same proxy cannot use up a known key's tokens.
 type limiter struct {
 	limit rate.Limit
 	burst int
 	clock clock.PassiveClock
 
 	mu              sync.Mutex
-	keys, addresses *lru.Cache // a key's digest, or a network, to *rate.Limiter
+	keys, addresses *lru.Cache // These map a key's digest, or a network, to a *rate.Limiter.
 }
 
 func newLimiter(options Options) *limiter {
@@ -40,8 +40,8 @@ func (l *limiter) allow(key, remoteAddress string) bool {
 	return bucket.(*rate.Limiter).AllowN(l.clock.Now(), 1)
 }
 
-// recognise records that the API server accepted a key.
-func (l *limiter) recognise(key string) { l.bucket(l.keys, sha256.Sum256([]byte(key))) }
+// markAccepted records that the API server accepted a key.
+func (l *limiter) markAccepted(key string) { l.bucket(l.keys, sha256.Sum256([]byte(key))) }
 
 func (l *limiter) bucket(table *lru.Cache, owner lru.Key) *rate.Limiter {
 	l.mu.Lock()
@@ -54,9 +54,10 @@ func (l *limiter) bucket(table *lru.Cache, owner lru.Key) *rate.Limiter {
 	return bucket
 }
 
-// networkOf returns an IPv4 address, or the /64 of an IPv6 one, since one machine may have all of that.
+// networkOf returns an IPv4 address as it is. For IPv6 it returns the /64, since one machine often
+// has all of those addresses.
 func networkOf(remoteAddress string) netip.Prefix {
-	peer, _ := netip.ParseAddrPort(remoteAddress) // peers that are not IP share the zero value
+	peer, _ := netip.ParseAddrPort(remoteAddress) // Peers without an IP address share the zero value.
 	address := peer.Addr().Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64))
 	return network

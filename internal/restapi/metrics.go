@@ -8,7 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// metrics has only labels whose values this package chooses.
+// metrics are the request metrics. No label takes its value from a request, so callers cannot add
+// time series.
 type metrics struct {
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec

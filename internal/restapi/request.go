@@ -22,17 +22,17 @@ const (
 	maxKeyBytes  = 16 << 10
 )
 
-// request is what a caller sent, wherever it put it.
+// request is what a caller sent, gathered from the headers, the query and the body.
 type request struct {
-	// key is empty if none was sent in a place that counts.
+	// key is empty if none was sent, or if it was in the query and that is not allowed.
 	key               string
 	query             url.Values
 	namespace, domain string
 	longURL           string
 }
 
-// readRequest returns a request even with an error. No error repeats the body
-// or the query, which may hold a key.
+// readRequest parses a request. It returns what it has read even with an error, so that the sender
+// can be rate-limited. No error quotes the body or the query, which may hold a key.
 func (s *Server) readRequest(w http.ResponseWriter, r *http.Request, op operation) (*request, error) {
 	req := &request{}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
@@ -72,15 +72,16 @@ func (r *request) readBody(from io.Reader) error {
 	var body struct {
 		LongURL string `json:"longUrl"`
 		Key     string `json:"key"`
-		// These belong in the query. Ignoring them would make the link elsewhere than was meant.
+		// These belong in the query. They are read only to refuse them, because ignoring them would
+		// create the link in another namespace or domain than the caller meant.
 		Namespace string `json:"namespace"`
 		Domain    string `json:"domain"`
 	}
-	// The decoder would replace bad bytes, and so shorten another URL than was meant.
+	// The decoder would replace invalid UTF-8, and a different URL would then be shortened.
 	if len(content) > 0 && (!utf8.Valid(content) || json.Unmarshal(content, &body) != nil) {
 		return refuse(http.StatusBadRequest, "parseError", `the body is not the JSON expected: send {"longUrl": "https://example.com/"}, in UTF-8`)
 	}
-	// The controller trims a target too, so the spellings with white space are one URL.
+	// The controller ignores white space around a target too, so such spellings share one link.
 	r.longURL, r.key = strings.TrimSpace(body.LongURL), cmp.Or(r.key, strings.TrimSpace(body.Key))
 	if body.Namespace != "" || body.Domain != "" {
 		return refuse(http.StatusBadRequest, "invalid", "namespace and domain do not go in the body: put them in the query, as in ?namespace=docs")
@@ -92,8 +93,8 @@ func (r *request) keyInQuery() string {
 	return strings.TrimSpace(cmp.Or(r.query.Get("key"), r.query.Get("oauth_token")))
 }
 
-// checkKey refuses what the API server would take for no key, and so for the
-// anonymous user, and what cannot go into a header.
+// checkKey refuses an empty key, which the API server would treat as the anonymous user, and a key
+// that cannot be sent in a header.
 func (r *request) checkKey() error {
 	switch {
 	case r.key == "" && r.keyInQuery() != "":
@@ -109,7 +110,7 @@ func (r *request) checkKey() error {
 	return nil
 }
 
-// projection returns the one asked for, which is empty or one of allowed.
+// projection returns the projection parameter, which must be empty or one of allowed.
 func (r *request) projection(allowed ...projection) (projection, error) {
 	asked := projection(r.query.Get("projection"))
 	if asked != "" && !slices.Contains(allowed, asked) {

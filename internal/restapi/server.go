@@ -40,7 +40,7 @@ const (
 
 // Options configures a Server.
 type Options struct {
-	// Namespace is that of a request which names none.
+	// Namespace is used for a request that does not name one.
 	Namespace       string
 	AllowKeyInQuery bool
 
@@ -50,12 +50,12 @@ type Options struct {
 	ReuseEntries int
 	// ReadyTimeout is how long shortening waits for a controller.
 	ReadyTimeout time.Duration
-	// RateLimit is one caller's requests a second, and RateBurst how many it may make at once.
+	// RateLimit is how many requests a second one caller may make, and RateBurst how many at once.
 	RateLimit, RateBurst int
 
 	// CertFile and KeyFile turn TLS on.
 	CertFile, KeyFile string
-	// DrainPeriod is how long requests are still answered once it is told to stop.
+	// DrainPeriod is how long the server goes on answering after it is told to stop.
 	DrainPeriod time.Duration
 
 	// Stats is nil without a database.
@@ -105,7 +105,7 @@ func (s *Server) Ready() bool { return s.catalog.hasSynced() && !s.stopping.Load
 
 // Run serves on listener until ctx ends, and then drains.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
-	// The catalog stays current for as long as anything is answered from it.
+	// The watches outlive ctx, so that the catalog stays up to date while the server drains.
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFollowing()
 	go s.catalog.follow(following)
@@ -115,7 +115,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   readTimeout + s.requestTimeout() + cleanUpTimeout,
-		IdleTimeout:    2 * time.Minute, // above a proxy's, so that the proxy closes first
+		IdleTimeout:    2 * time.Minute, // This is longer than a proxy's, so that the proxy closes first.
 		ErrorLog:       slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()

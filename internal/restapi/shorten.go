@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
@@ -31,7 +32,7 @@ func (s *Server) shorten(ctx context.Context, req *request) (*urlDocument, error
 	if err != nil {
 		return nil, err
 	}
-	// Before all else: what follows reads with the process's own account.
+	// The caller is authorised first, because the steps below read with the process's own account.
 	if err := who.mayCreate(ctx, req.namespace); err != nil {
 		return nil, err
 	}
@@ -46,14 +47,15 @@ func (s *Server) shorten(ctx context.Context, req *request) (*urlDocument, error
 	if err == nil {
 		return doc, nil
 	}
-	// A link that is only late is kept for the retry, if a retry would find it.
+	// A new link is deleted again if it was refused. One that is merely slow is kept for the caller's
+	// retry, unless that retry would not reuse it.
 	if refused := errors.As(err, new(*refusedError)); created && (refused || s.options.Reuse == ReuseNever) {
-		return nil, withdraw(ctx, who, link, err)
+		return nil, rollBack(ctx, who, link, err)
 	}
 	return nil, err
 }
 
-// admit refuses what the controller would, before there is an object to leave behind.
+// admit makes the controller's checks in advance, so that a refused URL leaves no object behind.
 func (s *Server) admit(req *request) error {
 	if req.longURL == "" {
 		return required("longUrl", "https://example.com/")
@@ -69,8 +71,8 @@ func (s *Server) admit(req *request) error {
 		ready.Status == metav1.ConditionFalse && object.Status.ObservedGeneration == object.Generation {
 		return unavailable("domain %q is not ready (%s): choose another, or ask an administrator to repair it", domain.Name, ready.Reason)
 	}
-	if namespace := s.catalog.namespace(req.namespace); namespace != nil {
-		if refusal := domain.AdmitNamespace(namespace.Labels); refusal != nil {
+	if labels, found := s.catalog.NamespaceLabels(req.namespace); found {
+		if refusal := domain.AdmitNamespace(labels); refusal != nil {
 			return refusedFor(refusal)
 		}
 	}
@@ -92,13 +94,14 @@ func (r *request) spec() v1.ShortLinkSpec {
 	return v1.ShortLinkSpec{Domain: r.domain, Target: r.longURL}
 }
 
-// ensure finds a link to reuse, or creates one. Creating by name decides a race, between replicas too.
+// ensure finds a link to reuse, or creates one. Requests that race, even on different replicas, try
+// the same name, so only one of them creates the link.
 func (s *Server) ensure(ctx context.Context, who *caller, req *request) (link *v1.ShortLink, created bool, err error) {
-	subject := subjectOf(req)
+	key := reuseKeyOf(req)
 	var candidate candidate
 	for attempt := range maxAttempts {
-		candidate = s.names.propose(subject, attempt, candidate.name)
-		// Reading first spares a quota, which refuses a create before it looks at the name.
+		candidate = s.names.propose(key, attempt, candidate.name)
+		// Read before creating: a full quota would refuse the create even if the link exists already.
 		link, err = s.catalog.liveLink(ctx, req.namespace, candidate.name)
 		if apierrors.IsNotFound(err) {
 			if candidate.existed {
@@ -106,10 +109,10 @@ func (s *Server) ensure(ctx context.Context, who *caller, req *request) (link *v
 			}
 			link = &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: req.namespace, Name: candidate.name}, Spec: req.spec()}
 			if err = who.create(ctx, link); err == nil {
-				s.names.confirm(subject, candidate.name)
+				s.names.confirm(key, candidate.name)
 				return link, true, nil
 			} else if !apierrors.IsAlreadyExists(err) {
-				return nil, false, relay("creating the link", err)
+				return nil, false, callerError("creating the link", err)
 			}
 			link, err = s.catalog.liveLink(ctx, req.namespace, candidate.name)
 		}
@@ -133,8 +136,8 @@ func (s *Server) reusable(link *v1.ShortLink, req *request) bool {
 	return state == route.Redirecting
 }
 
-// await answers once the catalog shows the link served or refused, so that this
-// replica can expand every short URL that it has given out.
+// await waits until the catalog shows that the link is served or refused. So this replica can expand
+// every short URL that it has given out.
 func (s *Server) await(ctx context.Context, link *v1.ShortLink) (doc *urlDocument, err error) {
 	cause := "ask again, or ask an administrator whether shortlink-controller is running"
 	err = wait.PollUntilContextTimeout(ctx, pollInterval, s.options.ReadyTimeout, true, func(context.Context) (bool, error) {
@@ -143,8 +146,9 @@ func (s *Server) await(ctx context.Context, link *v1.ShortLink) (doc *urlDocumen
 			return false, nil
 		}
 		if domain := s.catalog.domain(current.Spec.Domain); domain != nil {
-			if found := s.catalog.match(domain, current.Status.Code, s.options.Clock.Now()); found.standing == active && found.link.UID == link.UID {
-				doc = found.document(domain)
+			found := resolve.Code(s.catalog, domain, resolve.Spell(current.Status.Code))
+			if found.Visibility(s.options.Clock.Now()) == resolve.Active && found.Link.Object.UID == link.UID {
+				doc = linkDocument(domain, found, resolve.Active)
 				return true, nil
 			}
 		}
@@ -162,8 +166,9 @@ func (s *Server) await(ctx context.Context, link *v1.ShortLink) (doc *urlDocumen
 	return doc, err
 }
 
-// withdraw deletes a link that its caller will never get, and returns cause with what became of it.
-func withdraw(ctx context.Context, who *caller, link *v1.ShortLink, cause error) error {
+// rollBack deletes a new link that its caller will never be given, and returns cause. If the link
+// cannot be deleted, it adds to the message how to remove it.
+func rollBack(ctx context.Context, who *caller, link *v1.ShortLink, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
 	err := who.remove(ctx, link)
@@ -173,7 +178,7 @@ func withdraw(ctx context.Context, who *caller, link *v1.ShortLink, cause error)
 	return cause
 }
 
-// refusedError is a domain's refusal of a link, which waiting will not cure.
+// refusedError says that the domain refuses a link, so that waiting longer would not help.
 type refusedError struct{ *apiError }
 
 func (e *refusedError) Unwrap() error { return e.apiError }

@@ -5,7 +5,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// AdmitDeclared says why a link can never have c in this domain, whoever holds it.
+// AdmitDeclared says why a link cannot declare the code c in this domain, or returns nil. It does
+// not check whether another link has the code.
 func (d *Domain) AdmitDeclared(spec *v1.ShortLinkSpec, c string) *Refusal {
 	switch err := code.Validate(c, d.Spec.CodeMatching); {
 	case err != nil:
@@ -18,7 +19,7 @@ func (d *Domain) AdmitDeclared(spec *v1.ShortLinkSpec, c string) *Refusal {
 	return nil
 }
 
-// AdmitRetired says why c cannot be retired in this domain.
+// AdmitRetired says why the code c cannot be retired in this domain, or returns nil.
 func (d *Domain) AdmitRetired(c string) *Refusal {
 	if err := code.Validate(c, d.Spec.CodeMatching); err != nil {
 		return Refuse(v1.ReasonInvalidCode, "retired %v", err)
@@ -29,15 +30,7 @@ func (d *Domain) AdmitRetired(c string) *Refusal {
 	return nil
 }
 
-// ReservedAsRetired reports whether a Reserved claim stands for a retired code,
-// and not for the first segment of others. retired says whether a link of its
-// namespace retires it now, which nothing tells once that link is deleted.
-func (d *Domain) ReservedAsRetired(c string, retired bool) bool {
-	_, nested := code.FirstSegment(c)
-	return nested || retired && !d.IsSharedPrefix(c)
-}
-
-// RequireCode refuses a link that has no code, where none is generated.
+// RequireCode refuses a link without spec.code if the domain generates no codes.
 func (d *Domain) RequireCode(spec *v1.ShortLinkSpec) *Refusal {
 	if spec.Code != "" || d.Spec.Codes.Strategy != v1.StrategyNone {
 		return nil
@@ -45,7 +38,7 @@ func (d *Domain) RequireCode(spec *v1.ShortLinkSpec) *Refusal {
 	return Refuse(v1.ReasonCodeRequired, "domain %q generates no codes: set spec.code", d.Name)
 }
 
-// Wants reports whether the link that a claim names still has a use for it.
+// Wants reports whether the link that a claim names still wants the code.
 func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
 	return link.Domain == claim.Domain &&
 		!code.Contains(link.RetiredCodes, claim.Code, claim.CodeMatching) &&

@@ -15,31 +15,32 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// Domain is a LinkDomain, checked and ready to judge links. It never changes.
+// Domain is a LinkDomain that has been parsed and validated, so that links can be checked against
+// its policy. It is not changed once NewDomain has returned it.
 type Domain struct {
 	Name string
 	Spec v1.LinkDomainSpec
-	// URL is what short URLs start with, less the slash.
+	// URL is what short URLs start with, without the slash before the code.
 	URL string
 	// PathPrefix is the path of URL: empty, or such as "/go".
 	PathPrefix string
-	// Hosts are all that the domain asks for, that of its URL first.
+	// Hosts are the host of URL and then the extra hosts. An older domain may own some: see AssignHosts.
 	Hosts []string
-	// Root and NotFound are nil if they are not set.
+	// Root and NotFound are spec.rootTarget and spec.notFoundTarget, or nil if those are not set.
 	Root     *target.URL
 	NotFound *target.Template
-	// Invalid is the first fault in the spec, or nil.
+	// Invalid is the first error in the spec, or nil.
 	Invalid *Refusal
 
 	created     time.Time
 	port        string
-	namespaces  labels.Selector // nil admits all
-	targetHosts map[string]bool // "example.com" and "*.example.com"; nil admits all
+	namespaces  labels.Selector // nil allows every namespace
+	targetHosts map[string]bool // entries such as "example.com" and "*.example.com"; nil allows every host
 }
 
-// NewDomain checks a LinkDomain. A faulty field is reported in Invalid and left
-// out, or admits nothing if it is a policy, so that one slip in an edit stops
-// no more printed links than it must.
+// NewDomain parses and validates a LinkDomain. An invalid field is reported in Invalid, and the
+// rest of the domain still works, so that a typing mistake stops as few links as possible. The
+// field itself is ignored, unless it is a policy: an invalid policy entry allows nothing.
 func NewDomain(object *v1.LinkDomain) *Domain {
 	d := &Domain{Name: object.Name, Spec: object.Spec, created: object.CreationTimestamp.Time}
 	if len(d.Spec.AllowedSchemes) == 0 {
@@ -60,7 +61,10 @@ func (d *Domain) IsSharedPrefix(segment string) bool {
 	return code.Contains(d.Spec.SharedPrefixes, segment, d.Spec.CodeMatching)
 }
 
-// valid records err, if it is the first, against a field.
+// HasInfoPages reports whether the domain shows info pages.
+func (d *Domain) HasInfoPages() bool { return d.Spec.InfoPages != v1.InfoPagesDisabled }
+
+// valid reports whether err is nil. The first error that it is given becomes d.Invalid.
 func (d *Domain) valid(field string, err error) bool {
 	if err != nil && d.Invalid == nil {
 		d.Invalid = Refuse(v1.ReasonInvalidSpec, "spec.%s %v", field, err)
@@ -84,7 +88,7 @@ func (d *Domain) readHosts() {
 func (d *Domain) readTargets() {
 	if d.Spec.RootTarget != "" {
 		url, err := target.Parse(d.Spec.RootTarget)
-		if path, own := d.ownPath(&url); own && path == "" {
+		if path, own := d.OwnPath(&url); own && path == "" {
 			err = fmt.Errorf("is the domain's own URL, so it would redirect for ever: write another URL than %s", d.URL)
 		}
 		if d.valid("rootTarget", err) {
@@ -93,7 +97,7 @@ func (d *Domain) readTargets() {
 	}
 	if d.Spec.NotFoundTarget != "" {
 		template, err := target.ParseTemplate(d.Spec.NotFoundTarget)
-		if path, own := d.ownPath(&template.URL); own && strings.Contains(path, target.Placeholder) {
+		if path, own := d.OwnPath(&template.URL); own && strings.Contains(path, target.Placeholder) {
 			err = fmt.Errorf("leads to another unknown code, so it would redirect for ever: write a URL outside %s", d.URL)
 		}
 		if d.valid("notFoundTarget", err) {

@@ -15,7 +15,7 @@ import (
 // SelectsNamespaces reports whether AdmitNamespace depends on labels.
 func (d *Domain) SelectsNamespaces() bool { return d.namespaces != nil && !d.namespaces.Empty() }
 
-// AdmitNamespace says why a namespace with these labels may not use the domain.
+// AdmitNamespace says why a namespace with these labels may not use the domain, or returns nil.
 func (d *Domain) AdmitNamespace(namespace labels.Set) *Refusal {
 	if !d.SelectsNamespaces() || d.namespaces.Matches(namespace) {
 		return nil
@@ -24,8 +24,9 @@ func (d *Domain) AdmitNamespace(namespace labels.Set) *Refusal {
 		"this namespace does not match the namespaceSelector of domain %q: choose another domain, or ask an administrator to label the namespace", d.Name)
 }
 
-// Admit says why the domain does not serve the route of a link that declares
-// some codes and holds others. A status is no source of those: it may be stale.
+// Admit says why the domain's policy refuses a link's targets, or returns nil. The link's codes are
+// needed to find a target that leads back to the link: declared are those in its spec, and held
+// are others that it has a claim on. Do not take them from its status, which may be stale.
 func (d *Domain) Admit(r *Route, declared []string, held ...string) *Refusal {
 	for field, url := range r.Targets() {
 		switch {
@@ -60,13 +61,14 @@ func (d *Domain) allowsHost(url *target.URL) bool {
 
 // leadsTo reports whether url is the short URL of one of a link's codes.
 func (d *Domain) leadsTo(url *target.URL, declared, held []string) bool {
-	path, own := d.ownPath(url)
+	path, own := d.OwnPath(url)
 	path = TrimPasted(strings.TrimSuffix(path, "/"+target.Placeholder))
 	return own && (code.Contains(declared, path, d.Spec.CodeMatching) || code.Contains(held, path, d.Spec.CodeMatching))
 }
 
-// ownPath returns, decoded, what url asks of this domain, if that is where it leads.
-func (d *Domain) ownPath(url *target.URL) (asked string, own bool) {
+// OwnPath reports whether url leads to this domain. If so, it also returns the part of the path
+// that follows the domain's own, decoded.
+func (d *Domain) OwnPath(url *target.URL) (asked string, own bool) {
 	if !url.IsWeb() || !slices.Contains(d.Hosts, url.Host) {
 		return "", false
 	}
@@ -77,13 +79,14 @@ func (d *Domain) ownPath(url *target.URL) (asked string, own bool) {
 	return d.CutPrefix(path.Clean("/" + target.Unescape(url.Path())))
 }
 
-// NotFoundLocation returns where an unknown path leads, if anywhere. Where
-// notFoundTarget is itself that path, it would redirect for ever.
+// NotFoundLocation returns where notFoundTarget sends the visitor of an unknown path. It returns
+// false if there is no notFoundTarget, or if that is the unknown path itself, which would
+// redirect for ever.
 func (d *Domain) NotFoundLocation(unknown string) (location string, ok bool) {
 	if d.NotFound == nil {
 		return "", false
 	}
-	if asked, own := d.ownPath(&d.NotFound.URL); own && asked == path.Clean(target.Unescape(unknown)) {
+	if asked, own := d.OwnPath(&d.NotFound.URL); own && asked == path.Clean(target.Unescape(unknown)) {
 		return "", false
 	}
 	return d.NotFound.Expand(unknown)

@@ -26,7 +26,8 @@ type Redirect struct {
 	CacheSeconds int
 	// Private keeps the answer out of shared caches.
 	Private bool
-	// Choice is the target that was picked, as the link gives it, if the link has several.
+	// Choice is the target that was picked, without the visitor's subpath and query. It is for
+	// statistics, and is empty if the link has only one target.
 	Choice string
 }
 
@@ -36,8 +37,8 @@ func (r *Route) ServesSubpaths() bool { return r.subpath != nil }
 // Varies reports whether the answer depends on who is asking.
 func (r *Route) Varies() bool { return len(r.rules) > 0 || len(r.variants) > 0 }
 
-// Redirect answers a visit. Location is empty if the link leads nowhere: in a
-// state other than Redirecting, or for a subpath that it does not serve.
+// Redirect answers a visit. Location is empty if the link leads nowhere: it is disabled, it is
+// outside its time window and has no fallback, or it does not serve the subpath.
 func (r *Route) Redirect(req *Request) (Redirect, State) {
 	state, until := r.State(req.Time)
 	answer := Redirect{StatusCode: int(r.statusCode), CacheSeconds: int(r.cacheSeconds), Private: r.Varies()}
@@ -70,7 +71,8 @@ func (r *Route) Redirect(req *Request) (Redirect, State) {
 	return answer, state
 }
 
-// temporary keeps crawlers from taking a fallback for the link's new home.
+// temporary returns the temporary counterpart of a redirect's status code. A fallback always uses
+// it, so that crawlers do not take the fallback for the link's new address.
 func temporary(statusCode int) int {
 	if statusCode == http.StatusTemporaryRedirect || statusCode == http.StatusPermanentRedirect {
 		return http.StatusTemporaryRedirect

@@ -11,7 +11,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// Route is a link's spec, checked and ready to answer visitors. It never changes.
+// Route is a link's spec, parsed and validated so that it can answer visitors. It is not changed
+// once New has returned it.
 type Route struct {
 	target       target.URL
 	queryPolicy  v1.QueryPolicy
@@ -21,8 +22,8 @@ type Route struct {
 	*options
 }
 
-// options holds what most links lack. They all share noOptions, which keeps a
-// large index small.
+// options holds the fields that most links do not set. Those links all point to noOptions, which
+// saves memory when there are many.
 type options struct {
 	subpath    *target.Template
 	fallback   *target.URL
@@ -33,52 +34,52 @@ type options struct {
 
 var noOptions = &options{}
 
-// New checks all of a spec that does not depend on its domain.
+// New parses and validates a spec. Domain.Admit makes the checks that depend on the link's domain.
 func New(spec *v1.ShortLinkSpec) (*Route, *Refusal) {
-	var c compiler
+	var p targetParser
 	r := &Route{
-		target:      c.url("spec.target", spec.Target),
+		target:      p.url("spec.target", spec.Target),
 		queryPolicy: spec.QueryPolicy,
 		statusCode:  int16(cmp.Or(spec.StatusCode, http.StatusFound)),
 		disabled:    spec.Disabled,
-		options:     c.options(spec),
+		options:     p.options(spec),
 	}
 	switch {
 	case spec.CacheSeconds != nil:
 		r.cacheSeconds = *spec.CacheSeconds
 	case r.statusCode == http.StatusMovedPermanently, r.statusCode == http.StatusPermanentRedirect:
-		r.cacheSeconds = 90 // left alone, browsers keep a permanent redirect for ever
+		r.cacheSeconds = 90 // Without a limit, browsers cache a permanent redirect for ever.
 	}
-	if c.refusal != nil {
-		return nil, c.refusal
+	if p.refusal != nil {
+		return nil, p.refusal
 	}
-	if c.bytes > v1.MaxTargetBytes {
+	if p.bytes > v1.MaxTargetBytes {
 		return nil, Refuse(v1.ReasonInvalidTarget,
-			"the targets hold %d bytes in all, and %d are allowed: shorten them, or split the link", c.bytes, v1.MaxTargetBytes)
+			"the targets hold %d bytes in all, and %d are allowed: shorten them, or split the link", p.bytes, v1.MaxTargetBytes)
 	}
 	return r, nil
 }
 
-// compiler checks a spec's targets, and keeps the first refusal.
-type compiler struct {
+// targetParser parses a spec's targets. It adds up their sizes, and keeps the first refusal.
+type targetParser struct {
 	refusal *Refusal
 	bytes   int
 }
 
-func (c *compiler) url(field, raw string) target.URL {
+func (p *targetParser) url(field, raw string) target.URL {
 	url, err := target.Parse(raw)
-	c.record(field, raw, err)
+	p.record(field, raw, err)
 	return url
 }
 
-func (c *compiler) record(field, raw string, err error) {
-	c.bytes += len(raw)
-	if err != nil && c.refusal == nil {
-		c.refusal = Refuse(v1.ReasonInvalidTarget, "%s %v", field, err)
+func (p *targetParser) record(field, raw string, err error) {
+	p.bytes += len(raw)
+	if err != nil && p.refusal == nil {
+		p.refusal = Refuse(v1.ReasonInvalidTarget, "%s %v", field, err)
 	}
 }
 
-func (c *compiler) options(spec *v1.ShortLinkSpec) *options {
+func (p *targetParser) options(spec *v1.ShortLinkSpec) *options {
 	if spec.SubpathTarget == "" && spec.FallbackTarget == "" && spec.StartTime == nil &&
 		spec.ExpirationTime == nil && len(spec.Rules) == 0 && len(spec.Variants) == 0 {
 		return noOptions
@@ -86,11 +87,11 @@ func (c *compiler) options(spec *v1.ShortLinkSpec) *options {
 	o := &options{}
 	if spec.SubpathTarget != "" {
 		template, err := target.ParseTemplate(spec.SubpathTarget)
-		c.record("spec.subpathTarget", spec.SubpathTarget, err)
+		p.record("spec.subpathTarget", spec.SubpathTarget, err)
 		o.subpath = &template
 	}
 	if spec.FallbackTarget != "" {
-		o.fallback = new(c.url("spec.fallbackTarget", spec.FallbackTarget))
+		o.fallback = new(p.url("spec.fallbackTarget", spec.FallbackTarget))
 	}
 	if spec.StartTime != nil {
 		o.start = &spec.StartTime.Time
@@ -100,11 +101,11 @@ func (c *compiler) options(spec *v1.ShortLinkSpec) *options {
 	}
 	for i, r := range spec.Rules {
 		field := fmt.Sprintf("spec.rules[%d].target", i)
-		o.rules = append(o.rules, rule{when: r.When, field: field, target: c.url(field, r.Target)})
+		o.rules = append(o.rules, rule{when: r.When, field: field, target: p.url(field, r.Target)})
 	}
 	for i, v := range spec.Variants {
 		field := fmt.Sprintf("spec.variants[%d].target", i)
-		o.variants = append(o.variants, variant{percent: v.Percent, field: field, target: c.url(field, v.Target)})
+		o.variants = append(o.variants, variant{percent: v.Percent, field: field, target: p.url(field, v.Target)})
 	}
 	return o
 }
@@ -124,6 +125,29 @@ func (r *Route) Targets() iter.Seq2[string, *target.URL] {
 	}
 }
 
+// MainTarget returns spec.target.
+func (r *Route) MainTarget() *target.URL { return &r.target }
+
+// Alternatives yields the targets that rules and variants choose instead of the main target.
+func (r *Route) Alternatives() iter.Seq[*target.URL] {
+	return func(yield func(*target.URL) bool) {
+		more := true
+		for i := 0; more && i < len(r.rules); i++ {
+			more = yield(&r.rules[i].target)
+		}
+		for i := 0; more && i < len(r.variants); i++ {
+			more = yield(&r.variants[i].target)
+		}
+	}
+}
+
+// WithoutAlternatives returns the route as it is for a visitor whom no rule or variant picks.
+func (r *Route) WithoutAlternatives() *Route {
+	plain, options := *r, *r.options
+	options.rules, options.variants, plain.options = nil, nil, &options
+	return &plain
+}
+
 // State is what a served link does at one moment. Its values are the reasons
 // of the Active condition.
 type State string
@@ -136,7 +160,8 @@ const (
 	Disabled    State = v1.ReasonDisabled
 )
 
-// State returns the route's state at now, and when that ends: zero for never.
+// State returns the route's state at the given time, and when the state will next change. That is
+// the zero time if it never will.
 func (r *Route) State(now time.Time) (state State, until time.Time) {
 	switch {
 	case r.disabled:

@@ -82,7 +82,7 @@ func TestRulesComeBeforeVariants(t *testing.T) {
 	}
 }
 
-func TestPolicyJudgesTheHostThatABrowserVisits(t *testing.T) {
+func TestPolicyChecksTheHostThatABrowserVisits(t *testing.T) {
 	d := domainOf(t, `allowedTargetHosts: [example.com, "*.bücher.example", 127.0.0.1, go.example.com]`)
 	for url, want := range map[string]string{
 		"https://EXAMPLE.com.:8443/": "", "https://ex%61mple.com/": "", "https://example。com/": "", "http://0x7f.1/": "",

@@ -8,7 +8,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// Visitor is what rules and variants can tell visitors apart by. What is not
+// Visitor holds the traits by which rules and variants tell visitors apart. A trait that is not
 // known is empty, and matches no rule.
 type Visitor struct {
 	Platform v1.Platform
@@ -56,7 +56,7 @@ func unsetOrAny[T any](list []T, match func(T) bool) bool {
 	return len(list) == 0 || slices.ContainsFunc(list, match)
 }
 
-// coversLanguage reports whether spoken is language or a form of it.
+// coversLanguage reports whether spoken is language or a regional form of it, as "de-AT" is of "de".
 func coversLanguage(language, spoken string) bool {
 	n := len(language)
 	return len(spoken) >= n && strings.EqualFold(spoken[:n], language) && (len(spoken) == n || spoken[n] == '-')

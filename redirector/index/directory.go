@@ -11,12 +11,13 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// directories holds the links that ask to be listed. It has a lock of its own,
-// which no redirect takes.
+// directories holds the links that have spec.listed set, by domain. It has its own lock, so that a
+// search never holds up a redirect.
 type directories struct {
 	mu       sync.Mutex
 	byDomain map[string]*directory
@@ -24,24 +25,24 @@ type directories struct {
 
 type directory struct {
 	listings map[LinkID]*listing
-	// sorted is made by the first search after a change.
+	// sorted returns the listings in order. A change sets it to nil, and the next search sorts again.
 	sorted func() []*listing
 }
 
-// listing is a link with its text folded for searching. It never changes.
+// listing is a link with its text normalised for searching. It is not changed once it is made.
 type listing struct {
 	link                       *Link
 	codes, description, target string
 }
 
-// Search yields, in the order of their codes, the listed links that a domain
-// serves and that have every word of query in a code, the description or, if
-// they are active, the target. It takes the index's lock for one link at a time.
+// Search yields the listed links that a domain serves and that match a query, ordered by code.
+// A link matches if each word of the query is in one of its codes, its description or, while that
+// is public, its target. Search takes the index's lock for one link at a time.
 func (x *Index) Search(domain *route.Domain, query string, now time.Time) iter.Seq[Match] {
-	words := strings.Fields(fold(query))
+	words := strings.Fields(forSearch(query))
 	return func(yield func(Match) bool) {
 		for _, l := range x.directories.sorted(domain.Name) {
-			if !l.has(words, now) {
+			if !l.matches(words, now) {
 				continue
 			}
 			if match := x.firstServed(domain, l.link); match.Standing == Served && !yield(match) {
@@ -51,24 +52,25 @@ func (x *Index) Search(domain *route.Domain, query string, now time.Time) iter.S
 	}
 }
 
+// firstServed returns the match for the first of a link's codes that is served, if there is one.
 func (x *Index) firstServed(domain *route.Domain, link *Link) Match {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, c := range link.served {
-		// By name, or a link would drop out for a moment at every edit.
-		if match := x.match(domain, c); match.Standing == Served && match.Link.ID == link.ID && match.Link.listed {
-			return match
+	for _, c := range link.granted {
+		// An edit may have replaced the record since the search began, so links are compared by name.
+		if claim, standing := x.find(domain, resolve.Spell(c)); standing == resolve.Served && claim.link.ID == link.ID && claim.link.listed {
+			return claim.match(Redirect, "")
 		}
 	}
 	return Match{}
 }
 
-func (l *listing) has(words []string, now time.Time) bool {
-	state, _ := l.link.Route.State(now)
+func (l *listing) matches(words []string, now time.Time) bool {
+	// If searches matched a hidden target, it could be guessed letter by letter.
+	showsTarget := resolve.ShowsTargets(l.link.Route, now)
 	for _, word := range words {
-		// A hidden target must not be guessable letter by letter.
 		if !strings.Contains(l.codes, word) && !strings.Contains(l.description, word) &&
-			(state != route.Redirecting || !strings.Contains(l.target, word)) {
+			(!showsTarget || !strings.Contains(l.target, word)) {
 			return false
 		}
 	}
@@ -94,11 +96,12 @@ func (d *directories) change(before, after *Link) {
 			dir = &directory{listings: map[LinkID]*listing{}}
 			d.byDomain[after.domain] = dir
 		}
+		location := after.Route.MainTarget().Location
 		dir.listings[after.ID], dir.sorted = &listing{
 			link:        after,
-			codes:       fold(strings.Join(after.served, " ")),
-			description: fold(after.Description),
-			target:      fold(after.mainTarget() + " " + target.Unescape(after.mainTarget())),
+			codes:       forSearch(strings.Join(after.granted, " ")),
+			description: forSearch(after.Description),
+			target:      forSearch(location + " " + target.Unescape(location)),
 		}, nil
 	}
 }
@@ -114,16 +117,17 @@ func (d *directories) sorted(domain string) []*listing {
 		listings := slices.AppendSeq(make([]*listing, 0, len(dir.listings)), maps.Values(dir.listings))
 		dir.sorted = sync.OnceValue(func() []*listing {
 			slices.SortFunc(listings, func(a, b *listing) int {
-				return cmp.Or(strings.Compare(a.codes, b.codes), strings.Compare(a.link.served[0], b.link.served[0]))
+				return cmp.Or(strings.Compare(a.codes, b.codes), strings.Compare(a.link.granted[0], b.link.granted[0]))
 			})
 			return listings
 		})
 	}
 	sorted := dir.sorted
 	d.mu.Unlock()
-	return sorted() // outside the lock, so that changes do not wait for it
+	return sorted() // Sorting happens outside the lock, so that changes do not wait for it.
 }
 
-func (l *Link) isListable() bool { return l != nil && l.listed && l.Route != nil && len(l.served) > 0 }
+func (l *Link) isListable() bool { return l != nil && l.listed && l.Route != nil && len(l.granted) > 0 }
 
-func fold(text string) string { return norm.NFC.String(strings.ToLower(text)) }
+// forSearch normalises text, so that a search ignores case and the way that accents are encoded.
+func forSearch(text string) string { return norm.NFC.String(strings.ToLower(text)) }

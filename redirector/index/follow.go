@@ -14,7 +14,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// Follower keeps an Index in step with the API server. When that is away, the
+// Follower keeps an Index up to date by watching the API server. While the API server is down, the
 // index stays as it was.
 type Follower struct {
 	informers []cache.SharedInformer
@@ -36,7 +36,7 @@ func NewFollower(cfg *rest.Config, x *Index, health *watch.Health) (*Follower, e
 	)
 }
 
-// Run follows until ctx ends.
+// Run watches until ctx ends.
 func (f *Follower) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	for _, informer := range f.informers {
@@ -45,7 +45,7 @@ func (f *Follower) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// HasSynced reports whether the index holds all that existed at the start.
+// HasSynced reports whether the index holds every object that existed when Run began.
 func (f *Follower) HasSynced() bool {
 	for _, synced := range f.synced {
 		if !synced() {

@@ -1,7 +1,8 @@
-// Package index turns watch events into the table that requests are answered from.
+// Package index keeps, in memory, the table that the redirector answers from. It is built from
+// watch events, and package resolve has the rules for reading it.
 //
-// Events may arrive in any order, and each changes only the entries of one link or
-// claim. Policy is applied at each lookup, so a change to a domain touches neither.
+// Events may arrive in any order, and each changes only the entries of one link or claim. A
+// domain's policy is applied at each lookup, so a change to a domain updates no link or claim.
 package index
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -25,17 +27,21 @@ type Index struct {
 	tables     map[string]*table // by domain name
 	links      map[LinkID]*Link
 	namespaces map[string]labels.Set
-	retired    map[retirement]int
+	// retired counts the links that have each code in their retiredCodes.
+	retired map[retirement]int
 
 	directories directories
 }
 
-// table holds a domain's claims by key. Each claim is matched as it was made,
-// so links go on working even if the domain is re-created with another matching.
+// table holds a domain's claims by lookup key, apart by the kind of matching that they were made under.
 type table struct{ exact, ignoreCase map[string]*Claim }
 
-// retirement is a code that links of a namespace have retired, in any case.
-type retirement struct{ domain, namespace, key string }
+// retirement is a code that a namespace has retired, by its lookup key under one kind of matching.
+type retirement struct {
+	domain, namespace string
+	matching          v1.CodeMatching
+	key               string
+}
 
 // New returns an empty Index.
 func New() *Index {
@@ -63,18 +69,21 @@ func (x *Index) Size() Size {
 	return size
 }
 
-// ChangeLink replaces a link. Here and below, nil stands for an absent object.
+// ChangeLink replaces a link. In all the Change methods, before is nil for a new object, and after
+// is nil for a deleted one.
 func (x *Index) ChangeLink(before, after *Link) {
 	x.directories.change(before, after)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if before != nil {
 		delete(x.links, before.ID)
-		x.update(before, -1)
+		x.attachClaims(before)
+		x.countRetired(before, -1)
 	}
 	if after != nil {
 		x.links[after.ID] = after
-		x.update(after, +1)
+		x.attachClaims(after)
+		x.countRetired(after, +1)
 	}
 }
 
@@ -83,11 +92,11 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if before != nil && before.id.Key != "" {
-		delete(x.claimsLike(before), before.id.Key)
+		delete(x.tableFor(before), before.id.Key)
 	}
 	if after != nil && after.id.Key != "" {
-		x.claimsLike(after)[after.id.Key] = after
-		x.join(after)
+		x.tableFor(after)[after.id.Key] = after
+		x.attach(after)
 	}
 }
 
@@ -114,35 +123,44 @@ func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {
 	}
 }
 
-// update follows a link's coming, or with a delta of -1 its going.
-func (x *Index) update(link *Link, delta int) {
+// attachClaims brings up to date the claims on the codes in a link's status, after the link was
+// added or removed.
+func (x *Index) attachClaims(link *Link) {
 	if t := x.tables[link.domain]; t != nil {
-		for _, c := range link.served {
-			x.join(t.exact[code.Key(c, v1.MatchExact)])
-			x.join(t.ignoreCase[code.Key(c, v1.MatchIgnoreCase)])
-		}
-	}
-	for _, c := range link.retired {
-		key := retirement{link.domain, link.ID.Namespace, code.Key(c, v1.MatchIgnoreCase)}
-		if x.retired[key] += delta; x.retired[key] == 0 {
-			delete(x.retired, key)
+		for _, c := range link.granted {
+			x.attach(t.exact[code.Key(c, v1.MatchExact)])
+			x.attach(t.ignoreCase[code.Key(c, v1.MatchIgnoreCase)])
 		}
 	}
 }
 
-// join points a claim at the link that it names, if that is in the claim's domain
-// and its status lists the code. A status alone, forged or stale, takes nothing from anyone.
-func (x *Index) join(claim *Claim) {
+// attach points a claim at the link that it names if that link is valid and owns the code, and
+// otherwise at nothing. The claim may be nil.
+func (x *Index) attach(claim *Claim) {
 	if claim == nil {
 		return
 	}
 	claim.link, claim.route, claim.declared = nil, route.Route{}, nil
-	if link := x.links[claim.holder()]; link != nil && link.Route != nil && link.domain == claim.id.Domain && claim.among(link.served) && !claim.among(link.retired) {
+	link := x.links[claim.holder()]
+	if link != nil && link.Route != nil && resolve.Ownership(claim.forResolve(), link.forResolve()) == resolve.Served {
 		claim.link, claim.route, claim.declared = link, *link.Route, link.declared
 	}
 }
 
-func (x *Index) claimsLike(claim *Claim) map[string]*Claim {
+// countRetired adds delta to the count of each of a link's retired codes.
+func (x *Index) countRetired(link *Link, delta int) {
+	for _, c := range link.retired {
+		for _, matching := range []v1.CodeMatching{v1.MatchExact, v1.MatchIgnoreCase} {
+			key := retirement{link.domain, link.ID.Namespace, matching, code.Key(c, matching)}
+			if x.retired[key] += delta; x.retired[key] == 0 {
+				delete(x.retired, key)
+			}
+		}
+	}
+}
+
+// tableFor returns the map that a claim belongs in.
+func (x *Index) tableFor(claim *Claim) map[string]*Claim {
 	t := x.tables[claim.id.Domain]
 	if t == nil {
 		t = &table{exact: map[string]*Claim{}, ignoreCase: map[string]*Claim{}}

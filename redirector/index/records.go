@@ -7,41 +7,42 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// The informers keep these records in place of the objects, and the index
-// points at the same ones, so a link is in memory once and without its metadata.
+// The informers store these records instead of the API objects, and the index points at the same
+// records. So each link is in memory only once, and without its metadata.
 
 // LinkID names a link.
 type LinkID = v1.LinkReference
 
-// Link is what the redirector keeps of a ShortLink. It never changes.
+// Link is what the redirector keeps of a ShortLink. It is not changed once it is made.
 type Link struct {
 	ID LinkID
-	// Route is nil if the spec is refused.
+	// Route is nil if the spec is invalid.
 	Route       *route.Route
 	Description string
 
 	domain  string
 	version string
-	// served are the codes in the status.
-	served, declared, retired []string
-	listed                    bool
+	// granted are the codes in the status, and declared and retired are those in the spec.
+	granted, declared, retired []string
+	listed                     bool
 }
 
 // Claim is what the redirector keeps of a CodeClaim.
 type Claim struct {
-	// link is set by the index while the link that the claim names lists its code.
-	// route and declared are then copies of its own, which spare a redirect two cache misses.
+	// link is set by Index.attach while the link that the claim names owns the code. route and
+	// declared are then copied from it, which saves a redirect two misses of the processor's cache.
 	link     *Link
 	route    route.Route
 	declared []string
 	code     string
 
-	id                    stats.Code // its Key is empty if the claim is not binding
+	id                    stats.Code // Its Key is empty if the claim has the wrong name: see code.Binding.
 	linkName              string
 	generated, ignoreCase bool
 
@@ -66,10 +67,10 @@ func Compact(object any) (any, error) {
 // NewLink returns a link's record.
 func NewLink(link *v1.ShortLink) *Link {
 	link.Spec.QueryPolicy = watch.Intern(link.Spec.QueryPolicy)
-	checked, _ := route.New(&link.Spec) // the controller reports a refusal
-	served, declared := link.Status.Codes(), link.Spec.DeclaredCodes()
-	if slices.Equal(served, declared) {
-		declared = served
+	checked, _ := route.New(&link.Spec) // It is the controller that reports an invalid spec.
+	granted, declared := link.Status.Codes(), link.Spec.DeclaredCodes()
+	if slices.Equal(granted, declared) {
+		declared = granted // Keep one copy.
 	}
 	return &Link{
 		ID:          LinkID{Namespace: watch.Intern(link.Namespace), Name: link.Name},
@@ -77,20 +78,15 @@ func NewLink(link *v1.ShortLink) *Link {
 		Description: link.Spec.Description,
 		domain:      watch.Intern(link.Spec.Domain),
 		version:     link.ResourceVersion,
-		served:      served,
+		granted:     granted,
 		declared:    declared,
 		listed:      link.Spec.Listed,
 		retired:     link.Spec.RetiredCodes,
 	}
 }
 
-// mainTarget returns spec.target, which a route yields first.
-func (l *Link) mainTarget() (location string) {
-	for _, url := range l.Route.Targets() {
-		location = url.Location
-		break
-	}
-	return location
+func (l *Link) forResolve() resolve.Link {
+	return resolve.Link{ID: l.ID, Domain: l.domain, Granted: l.granted, Declared: l.declared, Retired: l.retired, Route: l.Route}
 }
 
 // NewClaim returns a claim's record.
@@ -109,6 +105,17 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 		record.id.Key = code.Key(spec.Code, spec.CodeMatching)
 	}
 	return record
+}
+
+func (c *Claim) forResolve() resolve.Claim {
+	claim := resolve.Claim{Domain: c.id.Domain, Code: c.code, Matching: v1.MatchExact, Holder: c.holder()}
+	if c.generated {
+		claim.Origin = v1.OriginGenerated // The rules tell no other origins apart.
+	}
+	if c.ignoreCase {
+		claim.Matching = v1.MatchIgnoreCase
+	}
+	return claim
 }
 
 // holder returns the link that the claim names.

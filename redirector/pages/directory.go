@@ -29,10 +29,10 @@ func (p Directory) Render(w io.Writer) error {
 	return templates.ExecuteTemplate(w, "directory.html", p)
 }
 
-// MaxQueryLength is the limit of that name, for the search field.
+// MaxQueryLength gives the template the constant of that name, for the search field.
 func (Directory) MaxQueryLength() int { return MaxQueryLength }
 
-// Turn returns the address of the page that is some pages on, in the same search.
+// Turn returns the address of another page of the same search: 1 for the next, -1 for the previous.
 func (p Directory) Turn(pages int) string {
 	query := url.Values{"page": {strconv.Itoa(p.Page + pages)}}
 	if p.Query != "" {

@@ -2,10 +2,10 @@ package pages
 
 import (
 	"io"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -21,25 +21,14 @@ type Link struct {
 	Fallback string
 }
 
-// Describe decides what is shown of a link. An inactive link's target may be
-// unannounced or withdrawn, so it is left out here, for every page.
+// Describe returns what the pages show of a link: its code, its description, and the targets that
+// resolve.PublicOf lets anyone see.
 func Describe(code, description string, r *route.Route, now time.Time) Link {
-	link := Link{Code: code, Description: description}
-	if link.State, _ = r.State(now); link.State != route.Redirecting {
-		answer, _ := r.Redirect(&route.Request{Time: now})
-		link.Fallback = answer.Location
-		return link
+	public := resolve.PublicOf(r, now)
+	return Link{
+		Code: code, Description: description,
+		State: public.State, Target: public.Target, Others: public.Alternatives, Fallback: public.Fallback,
 	}
-	for field, url := range r.Targets() {
-		switch {
-		case field == "spec.target":
-			link.Target = url.Location
-		case field == "spec.subpathTarget", field == "spec.fallbackTarget":
-		case url.Location != link.Target && !slices.Contains(link.Others, url.Location):
-			link.Others = append(link.Others, url.Location)
-		}
-	}
-	return link
 }
 
 // Status names the link's state for a visitor.
@@ -49,14 +38,14 @@ func (l Link) Status() string {
 	}[l.State]
 }
 
-// Brief is the target in the room of a line or two.
+// Brief returns the target, shortened to fit a line or two.
 func (l Link) Brief() string { return clip(strings.TrimPrefix(l.Target, "https://"), 120) }
 
 // Info is a link's info page.
 type Info struct {
 	Site Site
 	Link Link
-	// Statistics is nil where the domain shows none.
+	// Statistics is nil if the domain does not show them.
 	Statistics *Statistics
 }
 
@@ -66,7 +55,7 @@ func (p Info) Render(w io.Writer) error { return templates.ExecuteTemplate(w, "i
 // Address is a URL in three parts, so that its host can stand out.
 type Address struct{ Scheme, Host, Rest string }
 
-// Address splits a target. Its host stays in punycode, where a look-alike shows.
+// Address splits a target. The host stays in punycode, so that one that imitates another is easy to spot.
 func (Info) Address(location string) Address {
 	scheme, rest, _ := strings.Cut(location, ":")
 	rest, hasHost := strings.CutPrefix(rest, "//")

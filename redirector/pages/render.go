@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
@@ -23,7 +22,7 @@ var (
 	style string
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) }, //nolint:gosec // embedded, and nobody's input
+		"style":  func() template.CSS { return template.CSS(style) }, //nolint:gosec // The style sheet is embedded, and holds no user input.
 		"number": number,
 	}).ParseFS(files, "*.html"))
 )
@@ -35,8 +34,8 @@ var ContentSecurityPolicy = func() string {
 		"'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 }()
 
-// Site is a domain as its pages refer to it. Their links name no host, so a
-// visitor stays on the one that they came by.
+// Site gives the templates a domain's name and paths. The pages link to paths and never to a host,
+// so that a visitor who came by one of the domain's extra hosts stays on it.
 type Site struct{ Domain *route.Domain }
 
 // Name is the domain's URL without its scheme.
@@ -45,7 +44,7 @@ func (s Site) Name() string {
 	return name
 }
 
-// Path is where a code is served, or with none, the directory.
+// Path returns the path at which a code is served. For an empty code, that is the directory.
 func (s Site) Path(code string) string { return s.Domain.PathPrefix + "/" + target.EscapeCode(code) }
 
 // InfoPath is where a code's info page is.
@@ -55,7 +54,7 @@ func (s Site) InfoPath(code string) string { return s.Path("info/" + code) }
 func (s Site) HasDirectory() bool { return s.Domain.Root == nil }
 
 // HasInfoPages reports whether the domain shows info pages.
-func (s Site) HasInfoPages() bool { return s.Domain.Spec.InfoPages != v1.InfoPagesDisabled }
+func (s Site) HasInfoPages() bool { return s.Domain.HasInfoPages() }
 
 // number groups a count's digits in threes.
 func number(n int64) string {
@@ -66,7 +65,7 @@ func number(n int64) string {
 	return text
 }
 
-// clip returns valid text of at most limit characters and an ellipsis.
+// clip makes text valid UTF-8. If it has more than limit characters, the rest becomes an ellipsis.
 func clip(text string, limit int) string {
 	runes := []rune(strings.ToValidUTF8(text[:min(len(text), 4*limit+1)], "\uFFFD"))
 	if len(runes) > limit {

@@ -22,7 +22,7 @@ var periods = []period{
 	stats.AllTime:  {"all", "All time"},
 }
 
-// ParsePeriod reads the period that an info page's address names. None is the month.
+// ParsePeriod reads an info page's period parameter. The default is the month.
 func ParsePeriod(name string) (stats.Period, bool) {
 	if name == "" {
 		return stats.Month, true
@@ -48,7 +48,7 @@ type Total struct {
 	Current     bool
 }
 
-// Totals returns every period's.
+// Totals returns the total of every period.
 func (s *Statistics) Totals() []Total {
 	totals := make([]Total, len(periods))
 	for i, p := range periods {
@@ -73,11 +73,11 @@ type Breakdown struct {
 type Share struct {
 	stats.Count
 	Percent float64
-	// Rest marks the row that stands for all values without one.
+	// Rest marks the last row, which sums all the values that have no row of their own.
 	Rest bool
 }
 
-// Breakdowns returns the dimensions of which anything is known.
+// Breakdowns returns a breakdown for each dimension that has any counts.
 func (p Info) Breakdowns() []Breakdown {
 	summary := &p.Statistics.Report[p.Statistics.Period]
 	var breakdowns []Breakdown
@@ -97,6 +97,7 @@ func (p Info) Breakdowns() []Breakdown {
 	return breakdowns
 }
 
+// hides reports whether a counted target is one that the page does not show.
 func (l Link) hides(counted stats.Count) bool {
 	return !slices.ContainsFunc(append([]string{l.Target}, l.Others...), func(shown string) bool {
 		return shown[:min(len(shown), stats.MaxTargetBytes)] == counted.Value
@@ -133,7 +134,7 @@ type Chart struct {
 	Bars []Bar
 }
 
-// Bar is one step of a Chart. Its place is in percent of the chart's area.
+// Bar is one step of a Chart. Its position and size are percentages of the chart's area.
 type Bar struct {
 	Label               string
 	Clicks              int64
@@ -165,7 +166,7 @@ func (s *Statistics) Chart() Chart {
 	step := 100 / float64(len(series))
 	for i, point := range series {
 		if point.Clicks > 0 {
-			height := max(1, 100*float64(point.Clicks)/float64(chart.Top)) // one click among thousands still shows
+			height := max(1, 100*float64(point.Clicks)/float64(chart.Top)) // The minimum keeps one click among thousands visible.
 			chart.Bars = append(chart.Bars, Bar{
 				Label: label(i), Clicks: point.Clicks,
 				X: percent((float64(i) + 0.14) * step), Y: percent(100 - height), Width: percent(0.72 * step), Height: percent(height),

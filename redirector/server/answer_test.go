@@ -75,7 +75,7 @@ func FuzzLookup(f *testing.F) {
 	server := catalog()
 	f.Fuzz(func(t *testing.T, uri string) {
 		ctx := get(uri)
-		server.answer(ctx) // not handle, which would hide a panic
+		server.answer(ctx) // handle would hide a panic.
 		if body := string(ctx.Response.Body()); strings.Contains(body, "<script") {
 			t.Fatalf("the page holds markup: %s", body)
 		}
@@ -102,6 +102,15 @@ func TestAPlainRedirectAllocatesNothing(t *testing.T) {
 		if allocations != 0 || ctx.Response.StatusCode() != 301 {
 			t.Errorf("%s: status %d with %v allocations", matching, ctx.Response.StatusCode(), allocations)
 		}
+	}
+}
+
+func TestFindingTheCodeAboveASubpathAllocatesNothing(t *testing.T) {
+	x := catalog().index
+	domain := x.Domain("go.example.com")
+	var subpath string
+	if allocations := testing.AllocsPerRun(5, func() { subpath = x.Lookup(domain, "p/Guides/Setup/Linux").Subpath }); allocations != 0 || subpath != "Guides/Setup/Linux" {
+		t.Errorf("subpath %q with %v allocations", subpath, allocations)
 	}
 }
 

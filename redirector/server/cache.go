@@ -5,7 +5,7 @@ import "sync"
 // cacheEntries is how many QR codes, and how many links' statistics, are kept.
 const cacheEntries = 256
 
-// cache is a bounded map that forgets an arbitrary entry when it is full. Its zero value is empty.
+// cache is a bounded map that evicts an arbitrary entry when it is full. The zero value is ready to use.
 type cache[K comparable, V any] struct {
 	mu      sync.Mutex
 	entries map[K]V

@@ -10,28 +10,31 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// started is what the times in this file count from. Reading only the monotonic clock costs half of a time.Now.
+// started is the origin of the times in this package, which are durations since it. time.Since
+// reads only the monotonic clock, and so costs half as much as time.Now.
 var started = time.Now()
 
-// conn is a visitor's connection. It keeps the time limits, for which fasthttp would read the clock
-// and move a timer three times a request. Only Close may be called by another goroutine than its own.
+// conn is a visitor's connection. It enforces the timeouts itself, because fasthttp would read the
+// clock and reset a timer three times for each request. One goroutine serves it, and others may
+// call only Close.
 type conn struct {
 	net.Conn
 	all          *connections
 	keepsBuffers bool
 
-	// requested is when the last request's first bytes came. Its time limits count from
-	// began, which is the same but for the first: that is when the connection was accepted.
+	// requested is when the first bytes of the latest request arrived. began is when its timeouts
+	// started: the same moment, except that the first request's start when the connection is accepted.
 	requested, began time.Duration
 	readBy, writeBy  deadline
-	// idle is true between requests, and received counts the bytes since.
+	// idle is true between requests. received counts the bytes of the current request.
 	idle     bool
 	received int
-	// waitingSince is began while it waits for the client, and otherwise 0.
+	// waitingSince equals began while a read or write is waiting for the client, and is 0 otherwise.
+	// The listener reads it to choose a connection to evict.
 	waitingSince atomic.Int64
 }
 
-// trackState starts the time limits.
+// trackState starts the timeouts when fasthttp reports that a connection is idle or has a request.
 func trackState(socket net.Conn, state fasthttp.ConnState) {
 	c := socket.(*conn)
 	switch state {
@@ -56,19 +59,19 @@ func (c *conn) Read(p []byte) (n int, err error) {
 	} else if c.received >= slowBytes {
 		defer c.all.slow.Add(-1)
 		if c.all.slow.Add(1) > MaxSlowRequests {
-			return 0, errCrowded
+			return 0, errTooManySlow
 		}
 	}
 	c.waitingSince.Store(int64(c.began))
 	for again := true; again; again = c.readBy.firedEarly(err) {
 		if c.readBy.mustArm() {
-			_ = c.SetReadDeadline(started.Add(c.readBy.armed)) // if it is closed, Read says so
+			_ = c.SetReadDeadline(started.Add(c.readBy.armed)) // This fails only if the connection is closed, which Read reports.
 		}
 		n, err = c.Conn.Read(p)
 	}
 	c.waitingSince.Store(0)
 	if c.received += n; err != nil && c.received > 0 && errors.Is(err, net.ErrClosed) {
-		return n, errCrowded // for net.ErrClosed, fasthttp would skip refuse, which drops the buffers
+		return n, errTooManySlow // For net.ErrClosed, fasthttp would skip rejectUnreadable, which frees the buffers.
 	}
 	return n, err
 }
@@ -92,9 +95,12 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// deadline is a timer that is moved only to make it earlier, or once it has fired too early.
+// deadline avoids resetting a socket's timer for every request. wanted is the real deadline, and
+// armed is what the timer is set to. A later deadline leaves the timer alone: if it then fires too
+// early, the read or write sets it again and retries.
 type deadline struct{ wanted, armed time.Duration }
 
+// mustArm reports whether the caller must set the timer to d.armed.
 func (d *deadline) mustArm() bool {
 	if d.armed != 0 && d.armed <= d.wanted {
 		return false
@@ -103,6 +109,7 @@ func (d *deadline) mustArm() bool {
 	return true
 }
 
+// firedEarly reports whether err is a timeout from before the real deadline.
 func (d *deadline) firedEarly(err error) bool {
 	if err == nil || d.armed == d.wanted || !errors.Is(err, os.ErrDeadlineExceeded) {
 		return false

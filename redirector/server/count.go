@@ -10,9 +10,9 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
 
-// count completes a click with who made it, and counts it.
+// count adds the visitor's details to a click, and counts it.
 func (s *Server) count(ctx *fasthttp.RequestCtx, click *clicks.Click) {
-	switch click.Agent = s.agents.Read(view(ctx.UserAgent())); {
+	switch click.Agent = s.agents.Read(stringOf(ctx.UserAgent())); {
 	case ctx.IsHead():
 		click.Kind = stats.Head
 	case isPrefetch(ctx):
@@ -28,10 +28,10 @@ func (s *Server) count(ctx *fasthttp.RequestCtx, click *clicks.Click) {
 	s.options.Clicks.Count(click)
 }
 
-// isPrefetch reports whether a browser asks on a guess that its user will.
+// isPrefetch reports whether a browser is loading the link in advance, before its user has clicked.
 func isPrefetch(ctx *fasthttp.RequestCtx) bool {
 	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"} {
-		if purpose := view(ctx.Request.Header.PeekCanonical(bytesOf(name))); strings.HasPrefix(purpose, "prefetch") || purpose == "preview" {
+		if purpose := stringOf(ctx.Request.Header.PeekCanonical(bytesOf(name))); strings.HasPrefix(purpose, "prefetch") || purpose == "preview" {
 			return true
 		}
 	}

@@ -9,20 +9,22 @@ import (
 )
 
 const (
-	// MaxSlowRequests is how many requests may be awaited at once that have already sent slowBytes.
-	// Parsed, headers can take twenty times their size, so connections alone would not bound memory.
+	// MaxSlowRequests limits the requests that have sent slowBytes or more and are still incomplete.
+	// Parsed headers can take twenty times their size, so limiting connections would not bound memory.
 	MaxSlowRequests = 64
 	slowBytes       = 1 << 10
 
-	// minimumWait keeps a connection that is in use from being closed under its next request.
+	// minimumWait is how long a connection must have waited before it can be evicted, so that a busy
+	// one is not closed between two requests.
 	minimumWait = 250 * time.Millisecond
 	// evictionSample is how many connections are compared to find one that has waited long.
 	evictionSample = 16
 )
 
-var errCrowded = errors.New("too many large requests are arriving slowly")
+var errTooManySlow = errors.New("too many large requests are arriving slowly")
 
-// connections keeps those who only hold a connection from shutting out those who use one.
+// connections tracks the open connections. At the limit it evicts one that is waiting for its
+// client, so that clients who only hold connections open cannot lock out those who send requests.
 type connections struct {
 	limit   int
 	slow    atomic.Int32
@@ -32,7 +34,7 @@ type connections struct {
 	open map[*conn]struct{}
 }
 
-// listener hands out conns.
+// listener wraps each accepted connection in a conn.
 type listener struct {
 	net.Listener
 	*connections
@@ -46,7 +48,8 @@ func (l listener) Accept() (net.Conn, error) {
 		} else if err == nil {
 			return l.add(socket), nil
 		}
-		// It may be out of file descriptors. fasthttp would stop listening for good.
+		// The process may be out of file descriptors. Given an error, fasthttp would stop listening
+		// for good, so free one and try again.
 		l.evict(0)
 		time.Sleep(5 * time.Millisecond)
 	}
@@ -54,11 +57,11 @@ func (l listener) Accept() (net.Conn, error) {
 
 func (cs *connections) add(socket net.Conn) *conn {
 	cs.evict(cs.limit)
-	c := &conn{Conn: direct(socket), all: cs}
+	c := &conn{Conn: withRawSyscalls(socket), all: cs}
 	c.begin(time.Since(started))
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	c.keepsBuffers = len(cs.open) < keepingConnections
+	c.keepsBuffers = len(cs.open) < maxConnectionsWithBuffers
 	cs.open[c] = struct{}{}
 	return c
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/index"
 )
 
-// outcome is how a request was answered. It is the only label that requests
-// have, so visitors cannot add a series.
+// outcome is how a request was answered. It is the only label of the request metrics, so nothing
+// that a visitor sends can add a time series.
 type outcome int
 
 const (
 	redirected outcome = iota
 	fallback
 	root
-	page
+	pageShown
 	notFound
 	unknownHost
 	refused
@@ -35,7 +35,7 @@ var outcomeNames = [...]string{
 	redirected:  "redirected",
 	fallback:    "fallback",
 	root:        "root",
-	page:        "page",
+	pageShown:   "page",
 	notFound:    "not_found",
 	unknownHost: "unknown_host",
 	refused:     "refused",

@@ -181,7 +181,7 @@ func TestBusyWorkersShedPagesAndNoRedirect(t *testing.T) {
 		f := catalog()
 		f.expect(t, "/wiki.qr", 200)
 		for range pageWorkers() {
-			f.workers.enter(PageWait)
+			f.workers.acquire(PageWait)
 		}
 		start := time.Now()
 		var waiting sync.WaitGroup
@@ -198,17 +198,17 @@ func TestBusyWorkersShedPagesAndNoRedirect(t *testing.T) {
 			t.Errorf("requests beyond the queue waited %s", waited)
 		}
 		waiting.Wait()
-		f.workers.leave()
+		f.workers.release()
 		f.expect(t, "/wiki+", 200)
 	})
 }
 
-func TestAWorkerRestsTwiceAsLongAsItWorked(t *testing.T) {
+func TestAWorkerPausesTwiceAsLongAsItWorked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := newGate(1, 1)
-		g.enter(0)
-		g.rest(time.Now().Add(-10 * time.Millisecond))
-		if g.enter(19*time.Millisecond) || !g.enter(2*time.Millisecond) {
+		g := newSemaphore(1, 1)
+		g.acquire(0)
+		g.releaseAfterPause(time.Now().Add(-10 * time.Millisecond))
+		if g.acquire(19*time.Millisecond) || !g.acquire(2*time.Millisecond) {
 			t.Error("the worker was not free again after 20 ms")
 		}
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/pages"
 )
 
-// qrImage is all that an image depends on.
+// qrImage is the page that is a link's QR code. It holds everything that the image depends on, so
+// it is also the key under which the image is cached.
 type qrImage struct {
 	url, format string
 	size        int
@@ -18,33 +19,37 @@ type qrImage struct {
 
 var qrContentTypes = map[string]string{"png": "image/png", "svg": "image/svg+xml"}
 
-// showQR draws url, which comes from the domain and the claim: never from the request's Host.
-func (s *Server) showQR(ctx *fasthttp.RequestCtx, url string, req request) outcome {
+// newQRImage returns the QR code of a short URL. That URL must be built from the domain and the
+// claim, and never from the request's Host header, which the visitor controls.
+func newQRImage(req *request, shortURL string) page {
 	size, validSize := req.number("size", qr.DefaultSize)
-	image := qrImage{url: url, format: cmp.Or(req.parameter("format"), "png"), size: size}
+	image := qrImage{url: shortURL, format: cmp.Or(req.parameter("format"), "png"), size: size}
 	switch {
 	case qrContentTypes[image.format] == "":
-		return s.explain(ctx, badRequest, pages.BadFormat, "")
+		return badParameter(pages.BadFormat)
 	case !validSize || qr.CheckSize(size) != nil:
-		return s.explain(ctx, badRequest, pages.BadSize, "")
+		return badParameter(pages.BadSize)
 	}
+	return image
+}
 
-	content, found := s.images.get(image)
+func (i qrImage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+	content, found := s.images.get(i)
 	if !found {
-		if !s.workers.enter(PageWait) {
-			return s.shed(ctx)
+		if !s.workers.acquire(PageWait) {
+			return tooBusy.render(s, ctx)
 		}
-		defer s.workers.rest(time.Now())
+		defer s.workers.releaseAfterPause(time.Now())
 		var err error
-		if content, err = image.draw(); err != nil {
+		if content, err = i.draw(); err != nil {
 			s.options.Logger.Error("Cannot draw a QR code", "err", err)
-			return s.explain(ctx, failed, pages.Failed, "")
+			return internalError.render(s, ctx)
 		}
-		s.images.put(image, content)
+		s.images.put(i, content)
 	}
-	setContent(ctx, qrContentTypes[image.format], "public, max-age=300")
+	setContentHeaders(ctx, qrContentTypes[i.format], "public, max-age=300")
 	ctx.SetBody(content)
-	return page
+	return pageShown
 }
 
 func (i qrImage) draw() ([]byte, error) {

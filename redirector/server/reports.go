@@ -15,25 +15,26 @@ import (
 const (
 	// reportWait is how long a page waits for its statistics.
 	reportWait = time.Second
-	// reportTimeout is how long the query goes on, for the visitor who reloads.
+	// reportTimeout is how long the query may run. It outlasts the page, so that a reload finds the result.
 	reportTimeout = 10 * time.Second
-	// A report is reused while it is fresh, and until it is stale if there is no newer one.
+	// A report younger than reportFresh is reused without a query. One younger than reportStale is
+	// shown if the database gives no newer one in time.
 	reportFresh, reportStale = 2 * time.Second, time.Minute
-	// maxReportQueries leaves connections for writing clicks.
+	// maxReportQueries limits concurrent queries, to leave database connections free for writing clicks.
 	maxReportQueries  = 2
 	maxWaitingReports = 16
 )
 
-// reporter is stats.Store.Report, or a fault in its place.
+// reporter is stats.Store.Report. Tests replace it, to make the database slow or failing.
 type reporter func(context.Context, stats.Link, time.Time) (*stats.Report, error)
 
-// reports stands between info pages and the database. Waiting here takes no
-// page worker, so a slow database costs pages only their statistics.
+// reports caches the statistics of info pages, and limits the queries that they cause. If the
+// database is slow or down, a page is shown without its statistics.
 type reports struct {
 	read    reporter
 	clock   clock.PassiveClock
 	logger  *slog.Logger
-	queries gate
+	queries semaphore
 	recent  cache[string, datedReport]
 	failing atomic.Bool
 }
@@ -46,22 +47,22 @@ type datedReport struct {
 func newReports(read reporter, options Options) *reports {
 	return &reports{
 		read: read, clock: options.Clock, logger: options.Logger,
-		queries: newGate(min(pageWorkers(), maxReportQueries), maxWaitingReports),
+		queries: newSemaphore(min(pageWorkers(), maxReportQueries), maxWaitingReports),
 	}
 }
 
 // get returns a link's report, or the zero value if none can be had in time.
 func (r *reports) get(link stats.Link) datedReport {
 	key := strings.Join(append([]string{link.Domain, link.Namespace}, link.Codes...), " ")
-	if r.younger(key, reportFresh).report != nil {
-		return r.younger(key, reportStale)
+	if r.cached(key, reportFresh).report != nil {
+		return r.cached(key, reportStale)
 	}
 	deadline := time.After(reportWait)
-	if r.queries.enter(reportWait) {
+	if r.queries.acquire(reportWait) {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			defer r.queries.leave()
+			defer r.queries.release()
 			r.refresh(key, link)
 		}()
 		select {
@@ -69,10 +70,11 @@ func (r *reports) get(link stats.Link) datedReport {
 		case <-deadline:
 		}
 	}
-	return r.younger(key, reportStale)
+	return r.cached(key, reportStale)
 }
 
-func (r *reports) younger(key string, age time.Duration) datedReport {
+// cached returns the cached report if it is younger than age, and otherwise the zero value.
+func (r *reports) cached(key string, age time.Duration) datedReport {
 	if cached, found := r.recent.get(key); found && r.clock.Since(cached.time) < age {
 		return cached
 	}
@@ -80,13 +82,13 @@ func (r *reports) younger(key string, age time.Duration) datedReport {
 }
 
 func (r *reports) refresh(key string, link stats.Link) {
-	if r.younger(key, reportFresh).report != nil {
-		return // read for another visitor while this one waited
+	if r.cached(key, reportFresh).report != nil {
+		return // Another request has read it while this one waited.
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
 	defer cancel()
 	report, err := r.read(ctx, link, r.clock.Now())
-	// Once an outage, or visitors could fill the log.
+	// Only the first failure of an outage is logged, or visitors could fill the log.
 	if wasFailing := r.failing.Swap(err != nil); err != nil && !wasFailing {
 		r.logger.Warn("Info pages lack their statistics", "err", err)
 	}

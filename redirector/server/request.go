@@ -18,17 +18,19 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
 
-// request is where a visitor wants to go. Its strings are views of fasthttp's
-// buffers, so they must not outlive the handler.
+// request is the URL that a visitor asks for. Its strings point into fasthttp's buffers, which are
+// reused, so they must not be kept after the handler returns.
 type request struct {
+	// ctx is for reading other headers, which only links with rules or variants need.
+	ctx  *fasthttp.RequestCtx
 	host string
-	// path and query are as they were sent. fasthttp's own Path decodes them, and
-	// resolves dot segments.
+	// path and query are exactly as they were sent. fasthttp's own Path method is not used, because
+	// it decodes the path and resolves dot segments.
 	path, query string
 }
 
 func readRequest(ctx *fasthttp.RequestCtx) request {
-	host, uri := view(ctx.Request.Header.Host()), view(ctx.Request.Header.RequestURI())
+	host, uri := stringOf(ctx.Request.Header.Host()), stringOf(ctx.Request.Header.RequestURI())
 	if !strings.HasPrefix(uri, "/") {
 		if _, rest, absolute := strings.Cut(uri, "://"); absolute {
 			end := strings.IndexAny(rest+"/", "/?#")
@@ -40,11 +42,11 @@ func readRequest(ctx *fasthttp.RequestCtx) request {
 	}
 	uri, _, _ = strings.Cut(uri, "#")
 	path, query, _ := strings.Cut(uri, "?")
-	return request{host: strings.ToLower(strings.TrimSuffix(host, ".")), path: path, query: query}
+	return request{ctx: ctx, host: strings.ToLower(strings.TrimSuffix(host, ".")), path: path, query: query}
 }
 
 // parameter returns a decoded copy of the query's first value for name.
-func (r request) parameter(name string) string {
+func (r *request) parameter(name string) string {
 	for pair := range strings.SplitSeq(r.query, "&") {
 		if key, value, _ := strings.Cut(pair, "="); key == name {
 			return strings.Clone(target.Unescape(strings.ReplaceAll(value, "+", " ")))
@@ -53,7 +55,8 @@ func (r request) parameter(name string) string {
 	return ""
 }
 
-func (r request) number(name string, unset int) (n int, valid bool) {
+// number returns a query parameter as an integer, or unset if it is absent or empty.
+func (r *request) number(name string, unset int) (n int, valid bool) {
 	text := r.parameter(name)
 	if text == "" {
 		return unset, true
@@ -62,13 +65,15 @@ func (r request) number(name string, unset int) (n int, valid bool) {
 	return n, err == nil
 }
 
-// view returns b as a string without copying it.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) } //nolint:gosec // see request
+// stringOf returns b as a string without copying it.
+func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) } //nolint:gosec // See the comment on request.
 
-// bytesOf is the reverse, for what only reads the bytes.
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) } //nolint:gosec // see above
+// bytesOf returns s as bytes without copying it. The bytes must not be changed.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) } //nolint:gosec // Its callers only read the bytes.
 
-func header(ctx *fasthttp.RequestCtx, name string) string { return view(ctx.Request.Header.Peek(name)) }
+func header(ctx *fasthttp.RequestCtx, name string) string {
+	return stringOf(ctx.Request.Header.Peek(name))
+}
 
 // age returns the time since the request began to arrive.
 func age(ctx *fasthttp.RequestCtx) time.Duration {
@@ -85,10 +90,11 @@ func peer(ctx *fasthttp.RequestCtx) netip.Addr {
 	return netip.Addr{}
 }
 
+// address returns the visitor's address, as far as the trusted proxies tell it.
 func (s *Server) address(ctx *fasthttp.RequestCtx) netip.Addr {
-	// A proxy may add a line of its own after the one that the visitor sent.
+	// A proxy may add a second header instead of appending to the one that the visitor sent.
 	forwardedFor := bytes.Join(ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor), []byte(","))
-	return s.options.TrustedProxies.Address(peer(ctx), view(forwardedFor))
+	return s.options.TrustedProxies.Address(peer(ctx), stringOf(forwardedFor))
 }
 
 func (s *Server) country(ctx *fasthttp.RequestCtx) string {
@@ -99,7 +105,7 @@ func (s *Server) country(ctx *fasthttp.RequestCtx) string {
 }
 
 func (s *Server) describeVisitor(ctx *fasthttp.RequestCtx, link index.LinkID) route.Visitor {
-	userAgent := view(ctx.UserAgent())
+	userAgent := stringOf(ctx.UserAgent())
 	return route.Visitor{
 		Platform:   s.agents.Read(userAgent).Platform,
 		Language:   visitor.Language(header(ctx, fasthttp.HeaderAcceptLanguage)),
@@ -108,12 +114,12 @@ func (s *Server) describeVisitor(ctx *fasthttp.RequestCtx, link index.LinkID) ro
 	}
 }
 
-// logAccess leaves out the query, which is where people put tokens.
+// logAccess logs a request. It leaves out the query, which may hold tokens.
 func (s *Server) logAccess(ctx *fasthttp.RequestCtx, result outcome) {
 	clip := func(text string) string { return strings.Clone(text[:min(len(text), 512)]) }
 	req := readRequest(ctx)
 	s.options.Logger.LogAttrs(ctx, slog.LevelInfo, "Request",
-		slog.String("method", clip(view(ctx.Method()))),
+		slog.String("method", clip(stringOf(ctx.Method()))),
 		slog.String("host", clip(req.host)),
 		slog.String("path", clip(req.path)),
 		slog.Int("status", ctx.Response.StatusCode()),

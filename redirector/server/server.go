@@ -1,5 +1,7 @@
-// Package server is the redirector's listener. It redirects from the index
-// alone. Pages and QR codes cost more, and are shed before redirects suffer.
+// Package server is the redirector's HTTP server. Start reading at answer.go.
+//
+// A redirect needs only the index, which is in memory. Pages and QR codes cost more, so under load
+// they are refused with 503 before redirects slow down.
 package server
 
 import (
@@ -24,29 +26,31 @@ import (
 
 // The listener's limits.
 const (
-	// MaxHeaderBytes bounds the request line and headers together. A parent
-	// domain's cookies come along with every click, so it is generous.
+	// MaxHeaderBytes limits the request line and headers together. It is generous, because
+	// browsers send the cookies of a parent domain with every click.
 	MaxHeaderBytes = 32 << 10
-	// MaxBodyBytes is how much of a body is read, and discarded, before the
-	// connection is closed instead.
+	// MaxBodyBytes is how much of a request's body is read and discarded. If there is more, the
+	// request is still answered, and the connection is then closed.
 	MaxBodyBytes = 1 << 20
-	// RequestTimeout bounds the reading of a request, and AnswerTimeout that and the writing of its answer.
+	// RequestTimeout limits the time to read a request. AnswerTimeout limits the time to read it
+	// and write the response.
 	RequestTimeout = 5 * time.Second
 	AnswerTimeout  = 2 * RequestTimeout
-	// IdleTimeout is above that of common proxies, so that they close first.
+	// IdleTimeout is longer than that of common proxies, so that the proxy closes an idle connection first.
 	IdleTimeout = 2 * time.Minute
 )
 
 // Options configures a Server.
 type Options struct {
-	// MaxConnections is how many are kept. For one more, one that has long been waiting for its client is closed.
+	// MaxConnections limits open connections. At the limit, an idle one is closed to make room.
 	MaxConnections int
 	TrustedProxies visitor.Proxies
 	// CountryHeader is where a trusted proxy puts the visitor's country.
 	CountryHeader string
 	// AccessLog logs every request.
 	AccessLog bool
-	// Stats is the statistics database, and Clicks counts for it. Both are nil if there is none.
+	// Stats is the statistics database, and Clicks collects the clicks that are written to it. Both
+	// are nil if there is no database.
 	Stats  *stats.Store
 	Clicks *clicks.Counter
 
@@ -67,29 +71,30 @@ type Server struct {
 
 	connections *connections
 
-	workers gate
+	workers semaphore
 	images  cache[qrImage, []byte]
 	reports *reports // nil without a database
 }
 
 // New returns a Server that answers 503 until it is opened.
 func New(x *index.Index, options Options) *Server {
-	s := &Server{options: options, index: x, metrics: newMetrics(options.Registry, x), workers: newGate(pageWorkers(), MaxWaitingPages)}
+	s := &Server{options: options, index: x, metrics: newMetrics(options.Registry, x), workers: newSemaphore(pageWorkers(), MaxWaitingPages)}
 	if options.Stats != nil {
 		s.reports = newReports(options.Stats.Report, options)
 	}
 	fasthttp.SetBodySizePoolLimit(ordinaryBytes, 2*ordinaryBytes)
 	s.http = &fasthttp.Server{
 		Handler:      s.handle,
-		ErrorHandler: s.refuse,
-		Logger:       quiet{},
+		ErrorHandler: s.rejectUnreadable,
+		Logger:       discardLogger{},
 		ConnState:    trackState,
-		// Past MaxConnections and this room for a rush, when none has waited long, a new one gets a 503.
+		// When no connection is idle enough to evict, a burst may exceed MaxConnections by this
+		// margin. Past that, a new connection gets 503.
 		Concurrency:     options.MaxConnections + options.MaxConnections/4 + 16,
 		ReadBufferSize:  MaxHeaderBytes,
 		LazyRequestTime: true,
-		// A body is streamed, or its announced length would be allocated before it
-		// arrives. Refusing it instead would break 307 and 308.
+		// Bodies are streamed, because fasthttp would otherwise allocate the announced length before
+		// any of it arrives. They cannot be refused: a 307 or 308 link exists to redirect a POST.
 		StreamRequestBody:            true,
 		MaxRequestBodySize:           4 << 10,
 		DisablePreParseMultipartForm: true,
@@ -98,7 +103,7 @@ func New(x *index.Index, options Options) *Server {
 		NoDefaultContentType:         true,
 		CloseOnShutdown:              true,
 	}
-	s.agents.Read("") // builds the parser, which would hold up the first visitors
+	s.agents.Read("") // This builds the User-Agent parser now, so that the first visitors need not wait for it.
 	s.connections = &connections{limit: options.MaxConnections, open: map[*conn]struct{}{}}
 	countShedConnections(options.Registry, s.connections.evicted.Load, s.http.GetRejectedConnectionsCount)
 	return s
@@ -107,11 +112,11 @@ func New(x *index.Index, options Options) *Server {
 // Serve answers on l until Shutdown.
 func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s.connections}) }
 
-// Open starts the answering. Before the index is complete, a 404 or 410 could be a lie.
+// Open ends the 503s. Call it once the index is complete: before that, a 404 or 410 could be wrong.
 func (s *Server) Open() { s.open.Store(true) }
 
-// Drain makes every answer close its connection, so that a proxy moves on by
-// itself. Closing an idle connection under it would race its next request.
+// Drain adds "Connection: close" to every response, so that proxies move to other replicas by
+// themselves. Closing their idle connections instead could fail a request that is just being sent.
 func (s *Server) Drain() { s.draining.Store(true) }
 
 // Ready reports whether the server should be sent traffic.
@@ -121,7 +126,7 @@ func (s *Server) Ready() bool { return s.open.Load() && !s.draining.Load() }
 func (s *Server) Shutdown(ctx context.Context) error { return s.http.ShutdownWithContext(ctx) }
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
-	defer s.survive(ctx)
+	defer s.recoverPanic(ctx)
 	result := s.answer(ctx)
 	s.metrics.observe(result, age(ctx))
 	if s.options.AccessLog {
@@ -135,22 +140,22 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 }
 
-// survive keeps a panic to its own request; fasthttp would let it end the process.
-func (s *Server) survive(ctx *fasthttp.RequestCtx) {
+// recoverPanic turns a panic into a 500 for that one request. fasthttp would let it end the process.
+func (s *Server) recoverPanic(ctx *fasthttp.RequestCtx) {
 	if cause := recover(); cause != nil {
 		s.options.Logger.Error("A request panicked", "cause", cause, "stack", string(debug.Stack()))
 		s.fail(ctx, failed, fasthttp.StatusInternalServerError, "Internal error.")
 	}
 }
 
-// refuse answers a request that could not be read.
-func (s *Server) refuse(ctx *fasthttp.RequestCtx, err error) {
+// rejectUnreadable answers a request that could not be read.
+func (s *Server) rejectUnreadable(ctx *fasthttp.RequestCtx, err error) {
 	var tooLarge *fasthttp.ErrSmallBuffer
 	var network net.Error
 	switch {
 	case errors.As(err, &tooLarge):
 		s.fail(ctx, badRequest, fasthttp.StatusRequestHeaderFieldsTooLarge, "The URL and headers may have 32 KiB in all.")
-	case errors.Is(err, errCrowded):
+	case errors.Is(err, errTooManySlow):
 		s.fail(ctx, shed, fasthttp.StatusServiceUnavailable, "Too many large requests are arriving slowly. Try again.")
 	case errors.As(err, &network) && network.Timeout():
 		s.fail(ctx, badRequest, fasthttp.StatusRequestTimeout, "A request must arrive within 5 seconds.")
@@ -159,6 +164,7 @@ func (s *Server) refuse(ctx *fasthttp.RequestCtx, err error) {
 	}
 }
 
+// fail answers with a line of plain text, and closes the connection.
 func (s *Server) fail(ctx *fasthttp.RequestCtx, result outcome, statusCode int, message string) {
 	s.metrics.requests[result].Inc()
 	dropBuffers(ctx)
@@ -167,10 +173,11 @@ func (s *Server) fail(ctx *fasthttp.RequestCtx, result outcome, statusCode int, 
 	ctx.SetConnectionClose()
 }
 
-// chunked is the ContentLength of a body that has none.
+// chunked is the ContentLength that fasthttp reports for a body that is sent in chunks.
 const chunked = -1
 
-// discardBody reports whether the connection is left at the start of the next request.
+// discardBody reads and drops the body. It reports whether it reached the end, so that the
+// connection can take another request.
 func discardBody(ctx *fasthttp.RequestCtx) bool {
 	length := ctx.Request.Header.ContentLength()
 	if length <= 0 && length != chunked || !ctx.Request.IsBodyStream() {
@@ -180,7 +187,8 @@ func discardBody(ctx *fasthttp.RequestCtx) bool {
 	return errors.Is(err, io.EOF)
 }
 
-// quiet drops fasthttp's own log, which any visitor could fill. Refused requests are counted instead.
-type quiet struct{}
+// discardLogger drops fasthttp's own log, which any visitor could fill. Refused requests are counted
+// in a metric instead.
+type discardLogger struct{}
 
-func (quiet) Printf(string, ...any) {}
+func (discardLogger) Printf(string, ...any) {}

@@ -9,13 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// socket reads and writes with recv and send, which skip the kernel's file layer, and
-// without telling the scheduler, since neither can block. Waiting is still left to Go.
+// socket is a TCP connection with cheaper reads and writes. It calls recv and send, which skip the
+// kernel's file layer, and it calls them without notifying Go's scheduler, which is safe because the
+// socket never blocks. Go's network poller still does the waiting.
 type socket struct {
 	net.Conn
 	raw syscall.RawConn
 
-	// The call under way, kept here so that none allocates.
+	// The arguments and results of the current system call are kept here, so that no call allocates.
 	attempt func(fd uintptr) bool
 	call    uintptr
 	buffer  []byte
@@ -23,7 +24,7 @@ type socket struct {
 	errno   syscall.Errno
 }
 
-func direct(c net.Conn) net.Conn {
+func withRawSyscalls(c net.Conn) net.Conn {
 	tcp, ok := c.(*net.TCPConn)
 	if !ok {
 		return c
@@ -38,8 +39,8 @@ func direct(c net.Conn) net.Conn {
 }
 
 func (s *socket) try(fd uintptr) (finished bool) {
-	n, _, errno := unix.RawSyscall6(s.call, fd, uintptr(unsafe.Pointer(unsafe.SliceData(s.buffer))), uintptr(len(s.buffer)), unix.MSG_NOSIGNAL, 0, 0) //nolint:gosec // as package syscall does
-	s.done, s.errno = int(n), errno                                                                                                                   //nolint:gosec // at most len(s.buffer)
+	n, _, errno := unix.RawSyscall6(s.call, fd, uintptr(unsafe.Pointer(unsafe.SliceData(s.buffer))), uintptr(len(s.buffer)), unix.MSG_NOSIGNAL, 0, 0) //nolint:gosec // Package syscall passes buffers in the same way.
+	s.done, s.errno = int(n), errno                                                                                                                   //nolint:gosec // n is at most len(s.buffer).
 	return errno != unix.EAGAIN
 }
 

@@ -4,4 +4,4 @@ package server
 
 import "net"
 
-func direct(c net.Conn) net.Conn { return c }
+func withRawSyscalls(c net.Conn) net.Conn { return c }

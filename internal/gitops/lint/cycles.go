@@ -5,26 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// maxNamed bounds the links that one message lists.
+// maxNamed is how many of a cycle's links one message names.
 const maxNamed = 6
 
-// stop is a link as a visitor reaches it: by a code, or by a path below one.
+// stop is a node in the graph of redirects. A link has two, because it redirects to one target when
+// it is reached by a code, and to another when it is reached by a subpath.
 type stop struct {
 	link    *link
 	subpath bool
 }
 
-// hop is a redirect from one short URL to another.
+// hop is an edge in that graph: a target, in the named field, that is another short URL.
 type hop struct {
 	from, to stop
 	field    string
 }
 
-// findCycles reports as errors the cycles that every visitor is caught in, and as warnings the rest.
+// findCycles reports links that redirect to each other in a circle. A cycle that catches every
+// visitor is an error. One that depends on a rule, a variant or the time is a warning.
 func (c *catalog) findCycles(hosts map[string]*route.Domain) {
 	all, certain := map[stop][]hop{}, map[stop][]hop{}
 	var starts []stop
@@ -33,7 +37,7 @@ func (c *catalog) findCycles(hosts map[string]*route.Domain) {
 			continue
 		}
 		for field, url := range l.route.Targets() {
-			to := c.resolve(hosts, url)
+			to := c.follow(hosts, url)
 			if to.link == nil {
 				continue
 			}
@@ -60,31 +64,38 @@ func (c *catalog) findCycles(hosts map[string]*route.Domain) {
 	})
 }
 
-// resolve looks a URL up in the order that the redirector does.
-func (c *catalog) resolve(hosts map[string]*route.Domain, url *target.URL) stop {
+// follow returns the link that a visitor of url reaches, if it is one of the catalog's.
+func (c *catalog) follow(hosts map[string]*route.Domain, url *target.URL) stop {
 	served := hosts[url.Host]
 	if served == nil {
 		return stop{}
 	}
 	d := c.domains[served.Name]
-	path, own := d.Asked(url)
+	path, own := d.OwnPath(url)
 	if !own {
 		return stop{}
 	}
-	for _, exact := range []string{path, route.TrimPasted(path)} {
-		if held := d.claims[d.key(exact)]; held.declared {
-			return stop{link: held.link}
-		}
+	reading, found := resolve.Lookup(d.Domain, target.EscapeCode(path), d.standing)
+	held := d.claims[d.key(reading.Code.Text)]
+	if !found || !held.declared || reading.View != resolve.Redirect {
+		return stop{}
 	}
-	for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
-		if held := d.claims[d.key(path[:end])]; held.declared {
-			return stop{link: held.link, subpath: true}
-		}
-	}
-	return stop{}
+	return stop{link: held.link, subpath: reading.Subpath != ""}
 }
 
-// visitCycles searches depth first, and takes each hop once.
+// standing returns the standing that a code would have once the catalog is applied.
+func (d *domain) standing(spelling resolve.Spelling) resolve.Standing {
+	switch held, exists := d.claims[d.key(spelling.Text)]; {
+	case !exists:
+		return resolve.Unclaimed
+	case held.declared:
+		return resolve.Served
+	default:
+		return resolve.Reservation(d.Domain, spelling.Text, code.Contains(held.link.spec.RetiredCodes, spelling.Text, d.Spec.CodeMatching))
+	}
+}
+
+// visitCycles calls visit for each cycle that a depth-first search finds. It takes each hop once.
 func visitCycles(starts []stop, hops map[stop][]hop, visit func(cycle []hop)) {
 	const done = -1
 	var path []hop

@@ -59,11 +59,14 @@ func TestWhatTheControllerWouldRefuse(t *testing.T) {
 		"a name twice":            {[]string{plain, linkLine("a/p", to+"code: p"), linkLine("a/p", to+"code: q")}, "3 error DuplicateName"},
 		"a namespace not selected": {[]string{domainLine("default", "namespaceSelector: {matchLabels: {k: v}}"), linkLine("a/p", to+"code: p"), linkLine("b/q", to+"code: q"),
 			"{apiVersion: v1, kind: Namespace, metadata: {name: a}}", "{apiVersion: v1, kind: Namespace, metadata: {name: b, labels: {k: v}}}"}, "2 error NamespaceNotAllowed"},
-		"a chain":               {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", "")}, ""},
-		"a cycle":               {[]string{plain, linkTo("p", "q/", ""), linkTo("q", "r?x=1", ""), linkTo("r", "p", "")}, "2 error RedirectCycle"},
-		"a cycle switched off":  {[]string{plain, linkTo("p", "q", ""), linkTo("q", "p", "disabled: true")}, ""},
-		"a cycle for some":      {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
-		"a cycle through paths": {[]string{plain, linkTo("p", "r", `subpathTarget: "https://go.test/q/{path}"`), linkTo("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
+		"a chain":                       {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", "")}, ""},
+		"a cycle":                       {[]string{plain, linkTo("p", "q/", ""), linkTo("q", "r?x=1", ""), linkTo("r", "p", "")}, "2 error RedirectCycle"},
+		"a cycle cut by a page":         {[]string{plain, linkTo("p", "q/a+", ""), linkTo("q", "r", `aliases: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
+		"a cycle cut by a retired code": {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `retiredCodes: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
+		"a cycle through a subpath":     {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `subpathTarget: "https://go.test/p"`)}, "2 error RedirectCycle"},
+		"a cycle switched off":          {[]string{plain, linkTo("p", "q", ""), linkTo("q", "p", "disabled: true")}, ""},
+		"a cycle for some":              {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
+		"a cycle through paths":         {[]string{plain, linkTo("p", "r", `subpathTarget: "https://go.test/q/{path}"`), linkTo("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := run(t, strings.Join(c.documents, "\n---\n"))

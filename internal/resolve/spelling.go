@@ -1,0 +1,56 @@
+package resolve
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+)
+
+// Spelling is a code as somebody wrote it. Spellings that have the same lookup key are one code.
+type Spelling struct {
+	// Text is the code, with no percent-encoding.
+	Text string
+	// These are the lookup keys under each kind of matching, if withKeys has computed them.
+	exactKey, ignoreCaseKey string
+}
+
+// Spell returns the spelling of text.
+func Spell(text string) Spelling { return Spelling{Text: text} }
+
+// TooLong reports whether the spelling is longer than any code's, and so not worth looking up.
+func (s Spelling) TooLong() bool { return len(s.Text) > maxCodeBytes }
+
+// ExactKey returns the lookup key under Exact matching.
+func (s Spelling) ExactKey() string {
+	if s.exactKey != "" {
+		return s.exactKey
+	}
+	return code.Key(s.Text, v1.MatchExact)
+}
+
+// AppendIgnoreCaseKey appends the lookup key under IgnoreCase matching to dst. With a buffer on
+// the stack, it allocates nothing for a code in ASCII.
+func (s Spelling) AppendIgnoreCaseKey(dst []byte) []byte {
+	if s.ignoreCaseKey != "" {
+		return append(dst, s.ignoreCaseKey...)
+	}
+	return code.AppendKey(dst, s.Text, v1.MatchIgnoreCase)
+}
+
+// withKeys computes both keys now, for withoutLastSegment to shorten. Short ASCII text is left as
+// it is, because its keys are cheap to compute each time and would cost an allocation to keep.
+func (s Spelling) withKeys() Spelling {
+	if len(s.Text) > v1.MaxCodeLength || strings.ContainsFunc(s.Text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		s.exactKey, s.ignoreCaseKey = code.Key(s.Text, v1.MatchExact), code.Key(s.Text, v1.MatchIgnoreCase)
+	}
+	return s
+}
+
+// withoutLastSegment drops the last slash and what follows it. Computing a key never adds or
+// removes a slash, so the keys can be cut in the same way as the text.
+func (s Spelling) withoutLastSegment() Spelling {
+	cut := func(text string) string { return text[:max(strings.LastIndexByte(text, '/'), 0)] }
+	return Spelling{Text: cut(s.Text), exactKey: cut(s.exactKey), ignoreCaseKey: cut(s.ignoreCaseKey)}
+}

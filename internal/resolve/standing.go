@@ -1,0 +1,142 @@
+package resolve
+
+import (
+	"cmp"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/route"
+)
+
+// Standing says whether a code is served and, if it is not, why.
+type Standing int
+
+// The standings.
+const (
+	// Unclaimed is a code that has no claim.
+	Unclaimed Standing = iota
+	// Reserved is a code that a namespace holds only as the first segment of its nested codes.
+	Reserved
+
+	// Served is a code that leads to its link. The link may still be disabled or outside its time
+	// window: see route.State.
+	Served
+	// Pending is a code that its link wants, but that the link's status does not list yet.
+	Pending
+	// Refused is a code whose link has an invalid spec, or breaks the domain's policy.
+	Refused
+
+	// Retired is a code that is listed in retiredCodes.
+	Retired
+	// Dropped is a code that its link no longer declares.
+	Dropped
+	// Moved is a code whose link is now in another domain.
+	Moved
+	// Deleted is a code whose link does not exist.
+	Deleted
+)
+
+// InUse reports whether a link has the code or once had it.
+func (s Standing) InUse() bool { return s != Unclaimed && s != Reserved }
+
+// Gone reports whether a link once had the code and has given it up. Visitors then get 410.
+func (s Standing) Gone() bool { return s == Retired || s == Dropped || s == Moved || s == Deleted }
+
+// Granted reports whether the code's link has it now, whether or not policy lets it be served.
+func (s Standing) Granted() bool { return s == Served || s == Refused }
+
+// Result is what is known about a code.
+type Result struct {
+	Standing Standing
+	// Claim is empty if the code is Unclaimed.
+	Claim Claim
+	// Link is the link that the claim names. It is empty if there is no such link.
+	Link Link
+	// Refusal says why the code is Refused. See Link.Invalid for when it is missing.
+	Refusal *route.Refusal
+}
+
+// Code returns the standing of a code in a domain.
+//
+// A code is served when three objects agree: its claim names a link, that link is in the claim's
+// domain and lists the code in its status, and the domain's policy admits the link. Tenants cannot
+// write claims, so a forged or stale status takes no code from anyone. Everything else is read
+// from specs, so that an edit takes effect even while the controller is down.
+func Code(catalog Catalog, domain *route.Domain, spelling Spelling) Result {
+	claim, found := catalog.Claim(domain.Name, spelling)
+	if !found {
+		return Result{Standing: Unclaimed}
+	}
+	if claim.Holder.Name == "" {
+		return Result{Standing: Reservation(domain, claim.Code, catalog.IsRetired(claim)), Claim: claim}
+	}
+	link, found := catalog.Link(claim.Holder)
+	if !found {
+		return Result{Standing: Deleted, Claim: claim}
+	}
+	return CodeOf(catalog, domain, claim, link)
+}
+
+// CodeOf is Code for a caller that already has the claim and the link that it names.
+func CodeOf(catalog Catalog, domain *route.Domain, claim Claim, link Link) Result {
+	result := Result{Standing: Ownership(claim, link), Claim: claim, Link: link}
+	switch {
+	case result.Standing != Served:
+	case link.Route == nil:
+		result.Standing, result.Refusal = Refused, link.Invalid
+	default:
+		if result.Refusal = Admit(catalog, domain, claim.Holder.Namespace, link.Route, link.Declared, claim.Code); result.Refusal != nil {
+			result.Standing = Refused
+		}
+	}
+	return result
+}
+
+// Ownership is the first half of Code: the standing of a claim's code before policy is applied.
+// It depends only on the claim and the link that the claim names, so the redirector computes it
+// when one of the two changes, and not for each visit.
+func Ownership(claim Claim, link Link) Standing {
+	switch {
+	case link.Domain != claim.Domain:
+		return Moved
+	case claim.isIn(link.Retired):
+		return Retired
+	case claim.isIn(link.Granted):
+		return Served
+	case claim.Origin == v1.OriginGenerated, claim.isIn(link.Declared):
+		return Pending
+	}
+	return Dropped
+}
+
+// UnknownNamespace is the refusal for a link whose namespace is not in the catalog, in a domain that
+// selects namespaces. Empty labels cannot stand in, since they would pass a selector that only excludes.
+var UnknownNamespace = route.Refuse(v1.ReasonNamespaceNotAllowed, "the labels of the link's namespace are not known")
+
+// Admit is the second half of Code: it says why the domain's policy refuses to serve a link of a
+// namespace under one of its codes, or returns nil. declared are the codes in the link's spec.
+func Admit(catalog Catalog, domain *route.Domain, namespace string, link *route.Route, declared []string, code string) *route.Refusal {
+	var unknown *route.Refusal
+	if domain.SelectsNamespaces() {
+		if labels, found := catalog.NamespaceLabels(namespace); !found {
+			unknown = UnknownNamespace
+		} else if refusal := domain.AdmitNamespace(labels); refusal != nil {
+			return refusal
+		}
+	}
+	// A refused target is the more useful answer for a caller that may not read namespaces.
+	return cmp.Or(domain.Admit(link, declared, code), unknown)
+}
+
+// Reservation returns the standing of a code whose claim names a namespace but no link.
+//
+// Such a claim is made for a retired code, and for the first segment of a nested code, and does
+// not record which of the two it was made for. A code with a slash cannot be a first segment, so
+// it was retired. Any other counts as retired only while a link of the namespace still lists it
+// in retiredCodes, which isRetired tells, and never if it is a shared prefix.
+func Reservation(domain *route.Domain, c string, isRetired bool) Standing {
+	if _, nested := code.FirstSegment(c); nested || isRetired && !domain.IsSharedPrefix(c) {
+		return Retired
+	}
+	return Reserved
+}

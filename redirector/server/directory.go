@@ -1,0 +1,50 @@
+package server
+
+import (
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/redirector/pages"
+)
+
+// directoryPage is one page of a domain's listed links, or of a search among them.
+type directoryPage struct {
+	domain *route.Domain
+	query  string
+	// number counts from 1.
+	number int
+}
+
+func newDirectoryPage(req *request, domain *route.Domain) page {
+	query := strings.TrimSpace(strings.ToValidUTF8(req.parameter("q"), "\uFFFD"))
+	number, valid := req.number("page", 1)
+	switch {
+	case utf8.RuneCountInString(query) > pages.MaxQueryLength:
+		return badParameter(pages.BadQuery)
+	case !valid || number < 1 || number > pages.MaxPage:
+		return badParameter(pages.BadPage)
+	}
+	return directoryPage{domain: domain, query: query, number: number}
+}
+
+func (p directoryPage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+	return s.renderHTML(ctx, func(w io.Writer) error {
+		directory := pages.Directory{Site: pages.Site{Domain: p.domain}, Query: p.query, Page: p.number}
+		now, skip := s.options.Clock.Now(), (p.number-1)*pages.PageLength
+		for match := range s.index.Search(p.domain, p.query, now) {
+			if skip--; skip >= 0 {
+				continue
+			}
+			if len(directory.Links) == pages.PageLength {
+				directory.More = p.number < pages.MaxPage
+				break
+			}
+			directory.Links = append(directory.Links, pages.Describe(match.Code, match.Link.Description, &match.Route, now))
+		}
+		return directory.Render(w)
+	})
+}
