@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// contender is work, and the processes that do it.
+// contender is one side of a comparison: some work, and the processes that carry it out.
 type contender struct {
 	pids []int
 	work func(context.Context) error
 }
 
-// alternate lets one contender's processes run at a time, each for a slice in turn, and returns how
-// long each ran until its work was done. A shared machine's speed can halve from one second to the
-// next, and this way all meet the same.
+// alternate runs the contenders in turn, each for one time slice while the others' processes are
+// suspended. It returns how long each one ran before its work was done. A shared machine's speed can
+// halve from one second to the next, and short turns expose all contenders to the same conditions.
 func alternate(ctx context.Context, slice time.Duration, contenders ...contender) (ran []time.Duration, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -51,7 +51,7 @@ func alternate(ctx context.Context, slice time.Duration, contenders ...contender
 func (c contender) signal(signal syscall.Signal) {
 	for _, pid := range c.pids {
 		if process, err := os.FindProcess(pid); err == nil {
-			_, _ = process.Signal(signal), process.Release() // it may have ended
+			_, _ = process.Signal(signal), process.Release() // The process may have exited already.
 		}
 	}
 }

@@ -24,15 +24,16 @@ type entry struct {
 	code, target string
 }
 
-// catalog returns the same entries in every run. Their codes differ in more than case, which nginx's map ignores.
+// catalog returns size entries, which are the same in every run. No two codes differ only in case,
+// because nginx's map ignores case.
 func catalog(size int) []entry {
 	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	dice, taken := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	random, taken := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
 	var entries []entry
 	for len(entries) < size {
 		c := make([]byte, 6)
 		for i := range c {
-			c[i] = alphabet[dice.IntN(len(alphabet))]
+			c[i] = alphabet[random.IntN(len(alphabet))]
 		}
 		if folded := strings.ToLower(string(c)); !taken[folded] {
 			taken[folded] = true
@@ -40,7 +41,7 @@ func catalog(size int) []entry {
 			entries = append(entries, entry{
 				LinkReference: v1.LinkReference{Namespace: team(n % teams), Name: fmt.Sprintf("campaign-%06d", n)},
 				code:          string(c),
-				target:        fmt.Sprintf("https://www%d.example.com/articles/%016x/how-it-works?ref=%d", n%500, dice.Uint64(), n),
+				target:        fmt.Sprintf("https://www%d.example.com/articles/%016x/how-it-works?ref=%d", n%500, random.Uint64(), n),
 			})
 		}
 	}
@@ -73,11 +74,11 @@ func (e entry) claim(number int64) *v1.CodeClaim {
 
 // status returns the entry's status as a controller would send it.
 func (e entry) status() v1.ShortLinkStatus {
-	holds := func(condition, reason string) metav1.Condition {
+	trueCondition := func(condition, reason string) metav1.Condition {
 		return metav1.Condition{Type: condition, Status: metav1.ConditionTrue, Reason: reason, ObservedGeneration: 1, LastTransitionTime: metav1.Now()}
 	}
 	return v1.ShortLinkStatus{
 		ObservedGeneration: 1, Code: e.code, URL: "https://" + host + "/" + e.code,
-		Conditions: []metav1.Condition{holds(v1.ConditionReady, v1.ReasonGranted), holds(v1.ConditionActive, v1.ReasonRedirecting)},
+		Conditions: []metav1.Condition{trueCondition(v1.ConditionReady, v1.ReasonGranted), trueCondition(v1.ConditionActive, v1.ReasonRedirecting)},
 	}
 }

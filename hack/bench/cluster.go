@@ -24,7 +24,8 @@ type cluster struct {
 	*local.ControlPlane
 	binary  string
 	entries []entry
-	// admin acts as a user does, and bare with the controller's account.
+	// admin is an administrator's client, which creates links as a user would. bare is the baseline
+	// client, which uses the controller's service account.
 	admin, bare client.WithWatch
 	running     []*local.Process
 }
@@ -41,7 +42,7 @@ func (b *bench) emptyCluster(ctx context.Context) (*cluster, error) {
 	return c, nil
 }
 
-// cluster returns one that holds size granted links. It lasts for the run.
+// cluster returns a cluster with size links that already have their codes. It is created on first use and kept for the whole run.
 func (b *bench) cluster(ctx context.Context, size int) (*cluster, error) {
 	if c := b.clusters[size]; c != nil {
 		return c, nil
@@ -56,7 +57,7 @@ func (b *bench) cluster(ctx context.Context, size int) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, c.whileAway(ctx, func() error { return c.store(ctx, records, inBulk) })
+	return c, c.withAPIServerStopped(ctx, func() error { return c.store(ctx, records, inBulk) })
 }
 
 func (c *cluster) prepare(ctx context.Context) error {
@@ -92,17 +93,17 @@ func newClient(cfg *rest.Config) (client.WithWatch, error) {
 	return client.NewWithWatch(cfg, client.Options{Scheme: scheme})
 }
 
-// whileAway stops the API server for change, and returns once its caches are full again.
-func (c *cluster) whileAway(ctx context.Context, change func() error) error {
+// withAPIServerStopped stops the API server, calls change, starts the server again, and waits until its watch caches are filled.
+func (c *cluster) withAPIServerStopped(ctx context.Context, change func() error) error {
 	if err := errors.Join(c.StopAPIServer(), change(), c.StartAPIServer()); err != nil {
 		return err
 	}
 	return until(ctx, "the API server's caches are full", func() (bool, error) {
 		for _, list := range []client.ObjectList{&v1.ShortLinkList{}, &v1.CodeClaimList{}} {
-			// Only a full cache accepts a watch.
+			// The API server refuses a watch until its cache for that kind is filled.
 			watcher, err := c.admin.Watch(ctx, list, client.MatchingFields{"metadata.name": "none"})
 			if err != nil {
-				return false, nil //nolint:nilerr // not yet
+				return false, nil //nolint:nilerr // the cache is not filled yet, so keep polling
 			}
 			watcher.Stop()
 		}
@@ -110,7 +111,8 @@ func (c *cluster) whileAway(ctx context.Context, change func() error) error {
 	})
 }
 
-// run starts a subcommand behind prefix, such as taskset. stopAll ends it.
+// run starts a shortlink subcommand and waits until it is ready. prefix is a wrapper command, such as
+// taskset, and may be empty. stopAll stops the process.
 func (c *cluster) run(ctx context.Context, prefix []string, account string, args ...string) (*local.Process, error) {
 	command := slices.Concat(prefix, []string{c.binary}, args)
 	p, err := c.Run(ctx, local.Program{Name: fmt.Sprint(args[0], "-", len(c.running)), Account: account, Binary: command[0], Args: command[1:]})
@@ -121,7 +123,7 @@ func (c *cluster) run(ctx context.Context, prefix []string, account string, args
 	return p, p.WaitReady(ctx)
 }
 
-// runRedirector returns the address that it serves on, too.
+// runRedirector starts a redirector on a free port.
 func (c *cluster) runRedirector(ctx context.Context, prefix []string, flags ...string) (server, error) {
 	address, err := local.FreeAddress()
 	if err != nil {
@@ -134,7 +136,7 @@ func (c *cluster) runRedirector(ctx context.Context, prefix []string, flags ...s
 	return server{address: address, pid: p.PID(), process: p}, nil
 }
 
-// runControllers returns once each holds a shard, and has been through every link.
+// runControllers starts controllers, and waits until each holds a shard and has reconciled its links.
 func (c *cluster) runControllers(ctx context.Context, prefix []string, replicas int) ([]*local.Process, error) {
 	var processes []*local.Process
 	for range replicas {
@@ -167,6 +169,7 @@ func (c *cluster) Stop() error {
 	return c.ControlPlane.Stop()
 }
 
+// until polls done for up to ten minutes. what describes the awaited state, for the error.
 func until(ctx context.Context, what string, done func() (bool, error)) error {
 	err := wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, 10*time.Minute, true, func(context.Context) (bool, error) { return done() })
 	if err != nil {

@@ -18,10 +18,11 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Writing 100,000 links through the API would take longer than all that is measured. So one goes
-// that way, to get its defaults and managed fields, and copies of it go straight into etcd.
+// Creating 100,000 links through the API server would take longer than all the measurements together.
+// So only one link is created that way, to get its defaults and managed fields. Copies of it are
+// written straight into etcd.
 
-// record is a put in etcd's JSON API.
+// record is one put request in the format of etcd's JSON API.
 type record struct {
 	Put struct {
 		Key   []byte `json:"key"`
@@ -29,9 +30,10 @@ type record struct {
 	} `json:"requestPut"`
 }
 
-// records returns the cluster's entries as the API server stores them: new, or granted and with their claims.
+// records returns the cluster's entries as the API server would store them. If granted is true, each
+// link has a status and a claim. Otherwise the links are new, and no controller has seen them.
 func (c *cluster) records(ctx context.Context, granted bool) ([]record, error) {
-	link, claim, err := c.patterns(ctx, granted)
+	link, claim, err := c.templates(ctx, granted)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +67,8 @@ func (c *cluster) records(ctx context.Context, granted bool) ([]record, error) {
 	return records, nil
 }
 
-func (c *cluster) patterns(ctx context.Context, granted bool) (*v1.ShortLink, *v1.CodeClaim, error) {
+// templates sends the first entry through the API server, and returns the link and claim for records to copy.
+func (c *cluster) templates(ctx context.Context, granted bool) (*v1.ShortLink, *v1.CodeClaim, error) {
 	e := c.entries[0]
 	link, claim := e.link(), e.claim(0)
 	if err := c.admin.Create(ctx, link); err != nil {
@@ -77,14 +80,15 @@ func (c *cluster) patterns(ctx context.Context, granted bool) (*v1.ShortLink, *v
 	return link, claim, c.admin.Delete(ctx, &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name}})
 }
 
-// How many records share a revision. An API server that is running expects each to have its own.
+// Batch sizes for store. The records of a batch share one etcd revision, but a running API server
+// expects each object to have its own, so use inBulk only while it is stopped.
 const (
 	singly = 1
 	inBulk = 128
 )
 
-func (c *cluster) store(ctx context.Context, records []record, together int) error {
-	for batch := range slices.Chunk(records, together) {
+func (c *cluster) store(ctx context.Context, records []record, batchSize int) error {
+	for batch := range slices.Chunk(records, batchSize) {
 		body, err := json.Marshal(map[string][]record{"success": batch})
 		if err != nil {
 			return err

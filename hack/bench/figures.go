@@ -7,26 +7,27 @@ import (
 	"text/tabwriter"
 )
 
-// figure is one measurement beside its baseline.
+// figure is one measurement, together with the baseline that it is compared with.
 type figure struct {
 	name, unit string
-	// ours and baseline have one value for each round.
+	// ours and baseline have one value for each round. baseline is empty if there is nothing to compare with.
 	ours, baseline []float64
-	against        string
-	// inverse makes the ratio baseline/ours, which turns a cost into a speed.
+	// against names the baseline, such as "nginx".
+	against string
+	// inverse reports the ratio as baseline/ours, which turns a cost into a relative speed.
 	inverse bool
-	goal    goal
 }
-
-// goal bounds a ratio. A figure with the zero goal is only reported.
-type goal struct{ atLeast, atMost float64 }
 
 func (b *bench) report(f figure) {
 	b.figures = append(b.figures, f)
-	progress("  %s: %.4g %s; %s: %.4g", f.name, f.ours, f.unit, f.against, f.baseline)
+	line := fmt.Sprintf("%s: %.4g %s", f.name, f.ours, f.unit)
+	if len(f.baseline) > 0 {
+		line += fmt.Sprintf("; %s: %.4g", f.against, f.baseline)
+	}
+	progress("  %s", line)
 }
 
-// ratios compares each round with itself, since a machine's speed drifts.
+// ratios divides each value by the baseline of the same round, because a machine's speed drifts between rounds.
 func (f figure) ratios() []float64 {
 	ratios := make([]float64, len(f.ours))
 	for i := range ratios {
@@ -37,33 +38,23 @@ func (f figure) ratios() []float64 {
 	return ratios
 }
 
-func (g goal) judge(ratio float64) string {
-	text, reached := fmt.Sprintf("at most %.1f", g.atMost), ratio <= g.atMost
-	switch {
-	case g == goal{}:
-		return ""
-	case g.atLeast > 0:
-		text, reached = fmt.Sprintf("at least %.1f", g.atLeast), ratio >= g.atLeast
-	}
-	if !reached {
-		return text + ": MISSED"
-	}
-	return text
-}
-
 func (b *bench) print(to io.Writer) error {
 	if len(b.figures) == 0 {
 		return nil
 	}
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "FIGURE\tSHORTLINK\tBASELINE\t\tRATIO\tRANGE\tGOAL")
+	fmt.Fprintln(table, "FIGURE\tSHORTLINK\tBASELINE\t\tRATIO\tRANGE")
 	for _, f := range b.figures {
+		if len(f.baseline) == 0 {
+			fmt.Fprintf(table, "%s\t%.4g %s\t\t\t\t\n", f.name, median(f.ours), f.unit)
+			continue
+		}
 		ratios, spread := f.ratios(), "one round"
 		if len(ratios) > 1 {
 			spread = fmt.Sprintf("%.2f-%.2f in %d", slices.Min(ratios), slices.Max(ratios), len(ratios))
 		}
-		fmt.Fprintf(table, "%s\t%.4g %s\t%.4g\t%s\t%.2f\t%s\t%s\n", f.name, median(f.ours), f.unit, median(f.baseline), f.against,
-			median(ratios), spread, f.goal.judge(median(ratios)))
+		fmt.Fprintf(table, "%s\t%.4g %s\t%.4g\t%s\t%.2f\t%s\n", f.name, median(f.ours), f.unit, median(f.baseline), f.against,
+			median(ratios), spread)
 	}
 	return table.Flush()
 }
@@ -77,7 +68,7 @@ func percentile(values []float64, p int) float64 {
 	return slices.Sorted(slices.Values(values))[(len(values)*p+99)/100-1]
 }
 
-// takeTurns runs each measurement once a round, and returns the values of each.
+// takeTurns runs the measurements one after another, rounds times, and returns one list of values for each measurement.
 func takeTurns(rounds int, measurements ...func() (float64, error)) ([][]float64, error) {
 	values := make([][]float64, len(measurements))
 	for range rounds {

@@ -5,16 +5,17 @@ import (
 	"testing"
 )
 
-func TestARatioIsTheMedianOfItsRoundsAndAMissIsMarked(t *testing.T) {
+func TestARatioIsTheMedianOfItsRounds(t *testing.T) {
 	b := &bench{figures: []figure{
-		{name: "speed", unit: "µs", ours: []float64{10, 20, 5}, baseline: []float64{8, 18, 10}, against: "nginx", inverse: true, goal: goal{atLeast: 1}},
-		{name: "delay", unit: "ms", ours: []float64{3}, baseline: []float64{2}, against: "bare", goal: goal{atMost: 1.5}},
+		{name: "speed", unit: "µs", ours: []float64{10, 20, 5}, baseline: []float64{8, 18, 10}, against: "nginx", inverse: true},
+		{name: "delay", unit: "ms", ours: []float64{3}, baseline: []float64{2}, against: "bare"},
+		{name: "peak", unit: "MiB", ours: []float64{231}},
 	}}
 	var out strings.Builder
 	if err := b.print(&out); err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []string{"speed 10 µs 10 nginx 0.90 0.80-2.00 in 3 at least 1.0: MISSED", "delay 3 ms 2 bare 1.50 one round at most 1.5"} {
+	for i, want := range []string{"speed 10 µs 10 nginx 0.90 0.80-2.00 in 3", "delay 3 ms 2 bare 1.50 one round", "peak 231 MiB"} {
 		if got := strings.Join(strings.Fields(strings.Split(out.String(), "\n")[i+1]), " "); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

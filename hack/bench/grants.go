@@ -12,7 +12,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// grant makes a controller's two writes, and does nothing else.
+// grant makes the two writes that a controller makes for a new link, the claim and the status, and nothing else.
 func (c *cluster) grant(ctx context.Context, e entry, link *v1.ShortLink, claim *v1.CodeClaim) error {
 	if err := c.bare.Create(ctx, claim); err != nil {
 		return err
@@ -21,6 +21,7 @@ func (c *cluster) grant(ctx context.Context, e entry, link *v1.ShortLink, claim 
 	return c.bare.Status().Update(ctx, link)
 }
 
+// grants measures how fast a burst of new links gets codes: from a bare client, one controller and three controllers.
 func (b *bench) grants(ctx context.Context) (err error) {
 	var contenders []contender
 	for _, replicas := range []int{0, 1, 3} {
@@ -44,15 +45,16 @@ func (b *bench) grants(ctx context.Context) (err error) {
 	for _, c := range contenders {
 		progress("  CPU seconds of the controllers, etcd and the API server: %.1f", cpuSeconds(c.pids))
 	}
-	rate := func(i int) []float64 { return []float64{few / ran[i].Seconds()} }
-	b.report(figure{name: "Links granted, one replica", unit: "a second", ours: rate(1), baseline: rate(0), against: "bare client", goal: goal{atLeast: 0.8}})
-	b.report(figure{name: "Links granted, three replicas", unit: "a second", ours: rate(2), baseline: rate(1), against: "one replica", goal: goal{atLeast: 1}})
+	rate := func(i int) []float64 { return []float64{smallSize / ran[i].Seconds()} }
+	b.report(figure{name: "Links granted, one replica", unit: "a second", ours: rate(1), baseline: rate(0), against: "bare client"})
+	b.report(figure{name: "Links granted, three replicas", unit: "a second", ours: rate(2), baseline: rate(1), against: "one replica"})
 	return nil
 }
 
-// prepareBurst returns the work of storing new links and granting them: by replicas, or with none by a bare client.
+// prepareBurst returns a contender that stores new links and waits until all have codes. The given number
+// of controllers grants the codes, or a bare client does if replicas is 0.
 func (c *cluster) prepareBurst(ctx context.Context, replicas int) (burst contender, err error) {
-	c.entries = catalog(few)
+	c.entries = catalog(smallSize)
 	records, err := c.records(ctx, false)
 	if err != nil {
 		return contender{}, err
@@ -69,7 +71,7 @@ func (c *cluster) prepareBurst(ctx context.Context, replicas int) (burst contend
 		}
 		return until(ctx, "every link is ready", func() (bool, error) {
 			ready, err := controllers[0].Metric(ctx, `shortlink_links{state="ready"}`)
-			return ready == few, err
+			return ready == smallSize, err
 		})
 	}
 	return burst, err

@@ -14,10 +14,11 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// informersCommand makes this program the baseline of a redirector's start and memory.
+// informersCommand is the subcommand that runs this program as a set of bare informers. That process
+// is the baseline for the redirector's startup time and memory.
 const informersCommand = "informers"
 
-// runInformers is a server that is ready once plain informers hold every link, claim and domain.
+// runInformers runs a server that becomes ready once plain informers hold every link, claim and domain.
 func runInformers(ctx context.Context, args []string) error {
 	var shared serve.Flags
 	flags := pflag.NewFlagSet(informersCommand, pflag.ContinueOnError)

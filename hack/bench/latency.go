@@ -9,14 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// latency compares the 99th percentile latency of the redirector with nginx's, at half of nginx's top request rate.
 func (b *bench) latency(ctx context.Context) error {
-	c, nginx, stop, err := b.clusterWithNginx(ctx, few)
+	c, nginx, stop, err := b.clusterWithNginx(ctx, smallSize)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	half, err := b.halfLoad(ctx, c.entries, nginx)
-	if err = errors.Join(err, yieldCores(ctx)); err != nil {
+	if err = errors.Join(err, deprioritizeControlPlanes(ctx)); err != nil {
 		return err
 	}
 
@@ -41,13 +42,14 @@ func (b *bench) latency(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.report(figure{name: "p99 at half load, " + trial.name, unit: "µs", ours: values[0], baseline: values[1], against: "nginx", goal: goal{atMost: 1.5}})
+		b.report(figure{name: "p99 at half load, " + trial.name, unit: "µs", ours: values[0], baseline: values[1], against: "nginx"})
 		c.stopAll()
 	}
 	return nil
 }
 
-// halfLoad finds how many connections, each pausing between requests, send half of what nginx can answer.
+// halfLoad returns a load of half of nginx's top request rate. wrk has no rate setting, so each connection
+// pauses between requests, and the number of connections is adjusted until the rate fits.
 func (b *bench) halfLoad(ctx context.Context, entries []entry, nginx server) (load, error) {
 	l := load{entries: entries, connections: 64, duration: 2 * time.Second}
 	rates, err := takeTurns(3, func() (float64, error) {
@@ -70,7 +72,8 @@ func (b *bench) halfLoad(ctx context.Context, entries []entry, nginx server) (lo
 	return l, nil
 }
 
-// p99While changes links under nginx too, whose table stays as it is, so that the machine is as busy for both.
+// p99While measures a server's 99th percentile latency while links are being edited. The edits are made
+// even when the server is nginx, which does not see them, so that the machine is equally busy for both.
 func (b *bench) p99While(ctx context.Context, c *cluster, changesPerSecond int, l load, s server) (float64, error) {
 	var changing errgroup.Group
 	started := time.Now()

@@ -32,7 +32,7 @@ type server struct {
 	process *local.Process // nil for nginx
 }
 
-// visit returns where a code leads, and does not go there.
+// visit returns the Location that a code redirects to, without following it.
 func (s server) visit(ctx context.Context, code string) (location string, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, "http://"+s.address+"/"+code, nil)
 	if err != nil {
@@ -46,7 +46,7 @@ func (s server) visit(ctx context.Context, code string) (location string, err er
 	return response.Header.Get("Location"), response.Body.Close()
 }
 
-// check makes sure that what is measured is the right answer.
+// check verifies the redirects of a sample of the entries, so that a server is never measured while it gives wrong answers.
 func (s server) check(ctx context.Context, entries []entry) error {
 	for i := 0; i < len(entries); i += len(entries) / 100 {
 		if location, err := s.visit(ctx, entries[i].code); err != nil {
@@ -73,7 +73,7 @@ type loadResult struct {
 	p99Microseconds float64
 }
 
-// startLoad starts wrk. Its work is to wait for it, and fill in result.
+// startLoad starts wrk. The returned contender's work waits for wrk to finish, and then fills in result.
 func (b *bench) startLoad(ctx context.Context, l load, to server, result *loadResult) (contender, error) {
 	var codes strings.Builder
 	for _, e := range l.entries {

@@ -1,4 +1,4 @@
--- Asks for random codes with a browser's headers. Arguments: the host, a file of codes, and the
+-- A wrk script that requests random codes with a browser's headers. Arguments: the host, a file of codes, and the
 -- milliseconds that a connection waits between requests.
 local browsers = {
   "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36",

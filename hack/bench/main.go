@@ -1,5 +1,7 @@
-// Command bench measures shortlink beside baselines, on loopback, and prints the ratios. It needs
-// Linux, two cores, nginx and wrk, and the PostgreSQL of hack/with-postgres.sh.
+// Command bench compares shortlink with baselines such as nginx, on loopback, and prints the ratios.
+// It needs Linux, two cores, nginx, wrk, and the PostgreSQL that hack/with-postgres.sh starts. Use `make bench`.
+//
+// A "bare" client or informer is a baseline that makes the same Kubernetes API calls as shortlink and does nothing else.
 package main
 
 import (
@@ -21,13 +23,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// The sizes of the two clusters.
+// The number of links in the small and in the large cluster.
 const (
-	few  = 10_000
-	many = 100_000
+	smallSize = 10_000
+	largeSize = 100_000
 )
 
-// bench is one run.
+// bench holds the settings, clusters and results of one run.
 type bench struct {
 	binary   string
 	postgres string
@@ -37,12 +39,13 @@ type bench struct {
 	figures  []figure
 }
 
-// A part measures some figures. Those that slow a cluster down for good come last.
+// part is a group of measurements that can be chosen by name.
 type part struct {
 	name    string
 	measure func(*bench, context.Context) error
 }
 
+// The parts share clusters, so those that leave a cluster slower come last.
 var parts = []part{
 	{"grants", (*bench).grants},
 	{"first-redirect", (*bench).firstRedirect},
@@ -73,7 +76,7 @@ func run(ctx context.Context) (err error) {
 	}
 	b := &bench{postgres: os.Getenv("SHORTLINK_TEST_POSTGRES"), clusters: map[int]*cluster{}}
 	flag.StringVar(&b.binary, "shortlink", "bin/shortlink", "the program to measure")
-	flag.IntVar(&b.rounds, "rounds", 3, "how often a figure and its baseline take turns: 1 to 9")
+	flag.IntVar(&b.rounds, "rounds", 3, "how many times to measure each figure and its baseline, from 1 to 9")
 	flag.Parse()
 	chosen, err := choose(flag.Args())
 	if err = errors.Join(err, b.check()); err != nil {
@@ -97,7 +100,7 @@ func run(ctx context.Context) (err error) {
 	return nil
 }
 
-// choose returns the named parts, or with no names all.
+// choose returns the named parts, or all of them if names is empty.
 func choose(names []string) ([]part, error) {
 	var known []string
 	for _, p := range parts {
@@ -116,7 +119,7 @@ func (b *bench) check() error {
 	case runtime.GOOS != "linux" || runtime.NumCPU() < 2:
 		return errors.New("this needs Linux, and cores 0 and 1")
 	case b.rounds < 1 || b.rounds > 9:
-		return fmt.Errorf("the rounds are %d: write 1 to 9", b.rounds)
+		return fmt.Errorf("ROUNDS is %d: choose a number from 1 to 9", b.rounds)
 	case b.postgres == "":
 		return errors.New("SHORTLINK_TEST_POSTGRES is not set: run `make bench`")
 	}

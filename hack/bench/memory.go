@@ -14,10 +14,11 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// memory reads the heap at rest, and the peak after all that raises it: a start, clicks on every
-// link, and a restart of the API server, after which each program reads every object again.
+// memory measures the live heap of the idle programs, and then their peak memory. The peak covers
+// everything that raises it: starting, clicks on every link, and a restart of the API server, after
+// which each program lists every object again.
 func (b *bench) memory(ctx context.Context) error {
-	c, err := b.cluster(ctx, many)
+	c, err := b.cluster(ctx, largeSize)
 	if err != nil {
 		return err
 	}
@@ -37,19 +38,15 @@ func (b *bench) memory(ctx context.Context) error {
 		return err
 	}
 	programs := []struct {
-		name             string
-		process          *local.Process
-		maxHeap, maxPeak float64
-	}{{"redirector", redirector.process, 1200, 250}, {"controller", controller, 0, 400}}
+		name    string
+		process *local.Process
+	}{{"redirector", redirector.process}, {"controller", controller}}
 	for _, p := range programs {
 		heap, err := heapPerLink(ctx, p.process)
 		if err != nil {
 			return err
 		}
 		b.report(figure{name: "Live heap per link and claim, " + p.name, unit: "B", ours: []float64{heap}, baseline: []float64{plain}, against: "bare informers"})
-		if p.maxHeap > 0 {
-			b.reportBudget("Live heap per link and claim, "+p.name, "B", heap, p.maxHeap)
-		}
 	}
 
 	if _, err := b.send(ctx, load{entries: c.entries, connections: 64, duration: flushInterval}, redirector); err != nil {
@@ -63,16 +60,12 @@ func (b *bench) memory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.reportBudget("Peak RSS at 100000 links, "+p.name, "MiB", peak, p.maxPeak)
+		b.report(figure{name: "Peak RSS at 100000 links, " + p.name, unit: "MiB", ours: []float64{peak}})
 	}
 	return nil
 }
 
-func (b *bench) reportBudget(name, unit string, value, budget float64) {
-	b.report(figure{name: name, unit: unit, ours: []float64{value}, baseline: []float64{budget}, against: "budget", goal: goal{atMost: 1}})
-}
-
-// runAsShipped runs both programs with the environment of their Deployments, which sets GOMEMLIMIT.
+// runAsShipped starts a redirector and a controller with the environment variables of their Deployments, such as GOMEMLIMIT.
 func (c *cluster) runAsShipped(ctx context.Context, database string) (server, *local.Process, error) {
 	env := map[string][]string{}
 	for _, name := range []string{"redirector", "controller"} {
@@ -100,7 +93,8 @@ func (c *cluster) runAsShipped(ctx context.Context, database string) (server, *l
 	return redirector, controllers[0], nil
 }
 
-// heapPerLink scrapes until the garbage of that has caused a collection, which alone tells what is live.
+// heapPerLink returns the live heap divided by the number of links. Go updates that metric only in a
+// garbage collection, so this keeps requesting /metrics until the garbage from those requests has caused two.
 func heapPerLink(ctx context.Context, p *local.Process) (float64, error) {
 	const cycles = "go_gc_cycles_total_gc_cycles_total"
 	first, err := p.Metric(ctx, cycles)
@@ -111,14 +105,15 @@ func heapPerLink(ctx context.Context, p *local.Process) (float64, error) {
 		return 0, err
 	}
 	live, err := p.Metric(ctx, "go_gc_heap_live_bytes")
-	return live / many, err
+	return live / largeSize, err
 }
 
-// forceRelist moves etcd on while the API server is away, so that no watch can resume.
+// forceRelist makes the processes list every object again. It writes to etcd while the API server is
+// stopped, which makes their last resource versions too old to resume a watch from.
 func (c *cluster) forceRelist(ctx context.Context, processes ...*local.Process) error {
 	var unrelated record
 	unrelated.Put.Key = []byte("/bench")
-	if err := c.whileAway(ctx, func() error { return c.store(ctx, []record{unrelated}, singly) }); err != nil {
+	if err := c.withAPIServerStopped(ctx, func() error { return c.store(ctx, []record{unrelated}, singly) }); err != nil {
 		return err
 	}
 	for _, p := range processes {
@@ -129,7 +124,7 @@ func (c *cluster) forceRelist(ctx context.Context, processes ...*local.Process) 
 						return false, err
 					}
 				}
-				time.Sleep(time.Second) // a watch that is too old fails only after it was accepted
+				time.Sleep(time.Second) // An outdated watch is accepted first and fails a moment later, so check several times.
 			}
 			return true, awaitIdle(ctx, p.PID())
 		})

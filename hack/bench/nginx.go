@@ -40,7 +40,7 @@ func (b *bench) clusterWithNginx(ctx context.Context, size int) (c *cluster, ngi
 	return c, nginx, func() { stopNginx(); c.stopAll() }, err
 }
 
-// runNginx serves entries from a map, on the servers' core, until stop is called.
+// runNginx starts an nginx on serverCore that redirects the entries from a map. It runs until stop is called.
 func (b *bench) runNginx(ctx context.Context, entries []entry) (s server, stop func(), err error) {
 	if s.address, err = local.FreeAddress(); err != nil {
 		return server{}, nil, err

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// cpuTime returns how long a process's threads have run, in the kernel too.
+// cpuTime returns the CPU time of all threads of a process, in user and kernel mode together.
 func cpuTime(pid int) (total time.Duration, err error) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	if len(threads) == 0 {
@@ -31,7 +31,7 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// cpuSeconds returns what each process has taken so far, or 0 for one that has ended.
+// cpuSeconds returns the CPU time that each process has used so far, or 0 for one that has exited.
 func cpuSeconds(pids []int) (seconds []float64) {
 	for _, pid := range pids {
 		total, _ := cpuTime(pid)
@@ -62,7 +62,7 @@ func cpuDuring(work func() error, pids ...int) ([]time.Duration, error) {
 	return took, add(+1)
 }
 
-// awaitIdle waits for half a second in which a process all but sleeps.
+// awaitIdle waits until a process uses less than 10 ms of CPU time in half a second.
 func awaitIdle(ctx context.Context, pid int) error {
 	return until(ctx, fmt.Sprint("process ", pid, " is idle"), func() (bool, error) {
 		took, err := cpuDuring(func() error { time.Sleep(500 * time.Millisecond); return nil }, pid)
@@ -70,7 +70,7 @@ func awaitIdle(ctx context.Context, pid int) error {
 	})
 }
 
-// peakMiB returns the most that a process has had resident.
+// peakMiB returns the peak resident memory of a process.
 func peakMiB(pid int) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
@@ -84,9 +84,9 @@ func peakMiB(pid int) (float64, error) {
 
 func onCore(core int) []string { return []string{"taskset", "--cpu-list", strconv.Itoa(core)} }
 
-// controlPlanes returns the ids of every etcd and API server that this run has started.
+// controlPlanes returns the process IDs of every etcd and API server that this run has started.
 func controlPlanes(ctx context.Context) (pids []int) {
-	output, _ := exec.CommandContext(ctx, "pgrep", "--parent", strconv.Itoa(os.Getpid()), "--exact", "etcd|kube-apiserver").Output() // fails for none
+	output, _ := exec.CommandContext(ctx, "pgrep", "--parent", strconv.Itoa(os.Getpid()), "--exact", "etcd|kube-apiserver").Output() // pgrep fails if nothing matches.
 	for field := range strings.FieldsSeq(string(output)) {
 		if pid, err := strconv.Atoi(field); err == nil {
 			pids = append(pids, pid)
@@ -95,8 +95,9 @@ func controlPlanes(ctx context.Context) (pids []int) {
 	return pids
 }
 
-// yieldCores leaves the control planes only the time that nothing else wants, as if they were on other machines.
-func yieldCores(ctx context.Context) error {
+// deprioritizeControlPlanes gives etcd and the API server the lowest CPU priority. They then disturb
+// a measurement about as little as if they ran on other machines.
+func deprioritizeControlPlanes(ctx context.Context) error {
 	for _, pid := range controlPlanes(ctx) {
 		if output, err := exec.CommandContext(ctx, "chrt", "--all-tasks", "--idle", "--pid", "0", strconv.Itoa(pid)).CombinedOutput(); err != nil {
 			return fmt.Errorf("chrt: %w: %s", err, output)

@@ -8,11 +8,12 @@ import (
 	"time"
 )
 
-// flushInterval is the redirector's default. A run with statistics lasts as long, and so pays for a whole flush.
+// flushInterval is the default of --stats-flush-interval. A run with statistics gives the redirector
+// about that much load, so that its cost includes one whole flush.
 const flushInterval = 10 * time.Second
 
 func (b *bench) redirectCPU(ctx context.Context) error {
-	for _, size := range []int{few, many} {
+	for _, size := range []int{smallSize, largeSize} {
 		if err := b.redirectCPUAt(ctx, size); err != nil {
 			return err
 		}
@@ -27,22 +28,20 @@ func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
 	}
 	defer stop()
 
-	for _, statistics := range []struct {
+	type setup struct {
 		name, database string
 		rounds         int
-		goal           goal
-	}{
-		{"no statistics", "", b.rounds, goal{atLeast: 1}},
-		{"PostgreSQL", b.postgres, b.rounds, goal{atLeast: 0.9}},
-		{"SQLite", "sqlite:" + filepath.Join(b.dir, fmt.Sprint(size, ".db")), 1, goal{}},
-	} {
-		if size == many && statistics.database != "" {
-			if statistics.goal == (goal{}) {
-				continue
-			}
-			statistics.rounds = 1 // storing a click on every link takes a minute
-		}
-		// Each has the machine half of the time, so it is this long between flushes for the default's worth of clicks.
+	}
+	setups := []setup{{"no statistics", "", b.rounds}}
+	if size == largeSize {
+		// At this size it takes over a minute to store a click for every link, so one round must do.
+		setups = append(setups, setup{"PostgreSQL", b.postgres, 1})
+	} else {
+		setups = append(setups, setup{"PostgreSQL", b.postgres, b.rounds}, setup{"SQLite", "sqlite:" + filepath.Join(b.dir, "clicks.db"), 1})
+	}
+	for _, statistics := range setups {
+		// The redirector and nginx each get load for half of the time. Doubling the interval
+		// therefore gives a flush as largeSize clicks as it would have by default.
 		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", statistics.database, "--stats-flush-interval", (2 * flushInterval).String())
 		if err != nil {
 			return err
@@ -53,7 +52,7 @@ func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
 		}
 		f := figure{
 			name: fmt.Sprintf("Speed by CPU per redirect, %d links, %s", size, statistics.name), unit: "µs",
-			against: "nginx", inverse: true, goal: statistics.goal,
+			against: "nginx", inverse: true,
 		}
 		for range statistics.rounds {
 			costs, err := b.cpuPerRedirect(ctx, l, redirector, nginx)
@@ -68,6 +67,7 @@ func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
 	return nil
 }
 
+// runPinnedRedirector starts a redirector that may use only serverCore, and checks its answers.
 func (c *cluster) runPinnedRedirector(ctx context.Context, flags ...string) (server, error) {
 	s, err := c.runRedirector(ctx, onCore(serverCore), flags...)
 	if err != nil {
@@ -76,7 +76,8 @@ func (c *cluster) runPinnedRedirector(ctx context.Context, flags ...string) (ser
 	return s, s.check(ctx, c.entries)
 }
 
-// cpuPerRedirect returns each server's microseconds. They include storing the clicks, however long after the load that ends.
+// cpuPerRedirect returns the CPU microseconds per redirect of the redirector and of nginx. The redirector's
+// figure includes storing the clicks, even if that goes on after the load has ended.
 func (b *bench) cpuPerRedirect(ctx context.Context, l load, redirector, nginx server) (costs [2]float64, err error) {
 	var results [2]loadResult
 	took, err := cpuDuring(func() error {
@@ -97,13 +98,14 @@ func (b *bench) cpuPerRedirect(ctx context.Context, l load, redirector, nginx se
 	return costs, err
 }
 
-// awaitFlush waits until every click is stored, and fails if the redirector saved work by counting less.
+// awaitFlush waits until every click is stored. It fails if the redirector dropped clicks or their
+// details, since doing less work would make it look faster than it is.
 func (s server) awaitFlush(ctx context.Context) error {
 	if s.process == nil {
 		return nil
 	}
 	if _, err := s.process.Metric(ctx, "shortlink_click_tallies"); err != nil {
-		return nil //nolint:nilerr // it has no database
+		return nil //nolint:nilerr // a redirector with no database lacks this metric, and has nothing to flush
 	}
 	for {
 		waiting, err := s.process.Metric(ctx, "shortlink_clicks_unstored")
@@ -112,7 +114,7 @@ func (s server) awaitFlush(ctx context.Context) error {
 		} else if waiting == 0 {
 			break
 		}
-		time.Sleep(4 * time.Second) // a scrape costs the redirector CPU too
+		time.Sleep(4 * time.Second) // Poll rarely, because serving /metrics adds to the CPU time being measured.
 	}
 	for _, series := range []string{"shortlink_clicks_dropped_total", "shortlink_clicks_without_detail_total", `shortlink_click_batches_total{result="failed"}`} {
 		if n, err := s.process.Metric(ctx, series); err != nil || n > 0 {

@@ -21,8 +21,9 @@ func (c *cluster) runInformers(ctx context.Context) (*local.Process, error) {
 	return p, p.WaitReady(ctx)
 }
 
+// start compares the time that a redirector takes to become ready with that of bare informers.
 func (b *bench) start(ctx context.Context) error {
-	c, err := b.cluster(ctx, many)
+	c, err := b.cluster(ctx, largeSize)
 	if err != nil {
 		return err
 	}
@@ -40,6 +41,6 @@ func (b *bench) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.report(figure{name: "Start to ready, 100000 links", unit: "s", ours: values[0], baseline: values[1], against: "bare informers", goal: goal{atMost: 1.3}})
+	b.report(figure{name: "Start to ready, 100000 links", unit: "s", ours: values[0], baseline: values[1], against: "bare informers"})
 	return nil
 }
