@@ -1,6 +1,6 @@
 #!/bin/sh
-# Copies into the chart what it shares with the rest of config/, since Helm reads nothing outside a
-# chart. With --check, changes nothing and fails if the copies are stale.
+# Copies the CRDs, RBAC roles and monitoring files from config/ into the chart, since Helm cannot read
+# files outside a chart. With --check, it changes nothing and fails if the copies are out of date.
 set -eu
 cd "$(dirname "$0")/../config"
 

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Writes the deep copies, CRDs, RBAC roles and API reference. With --check, changes nothing and fails if they are stale.
+# Generates the DeepCopy methods, CRDs, RBAC roles and API reference.
+# With --check, it changes nothing and fails if they are out of date.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -10,8 +11,6 @@ generate() {
 		output:rbac:dir="$1/config/rbac/controller"
 	go tool controller-gen rbac:roleName=shortlink-redirector paths=./redirector/... \
 		output:rbac:dir="$1/config/rbac/redirector"
-	go tool controller-gen rbac:roleName=shortlink-api paths=./internal/restapi/... \
-		output:rbac:dir="$1/config/rbac/api"
 	go tool controller-gen rbac:roleName=shortlink-api paths=./internal/restapi/... \
 		output:rbac:dir="$1/config/rbac/api"
 	mkdir -p "$1/docs"
@@ -28,7 +27,7 @@ fi
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 generate "$fresh"
-for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/controller/role.yaml config/rbac/redirector/role.yaml config/rbac/api/role.yaml config/rbac/api/role.yaml docs/api.md; do
+for path in api/v1/zz_generated.deepcopy.go config/crd/bases config/rbac/controller/role.yaml config/rbac/redirector/role.yaml config/rbac/api/role.yaml docs/api.md; do
 	if ! diff -ru "$path" "$fresh/$path"; then
 		echo "$path is stale: run 'make generate'" >&2
 		exit 1

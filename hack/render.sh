@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints a kustomization's objects, and changes no file of it.
-#   render.sh install DIR IMAGE   all of them, running IMAGE
-#   render.sh removable DIR       those that can go with no loss of a link, a claim, a counter or the key
+# Prints the objects of the kustomization in DIR, without changing any of its files.
+#   render.sh install DIR IMAGE   every object, with the workloads set to run IMAGE
+#   render.sh removable DIR       only those that can be deleted without losing a link, a claim, a counter or the key
 set -eu
 
 usage() {
@@ -16,17 +16,18 @@ fi
 
 overlay=$(mktemp -d)
 trap 'rm -rf "$overlay"' EXIT
-# Kustomize refuses an absolute path.
+# Kustomize refuses a base with an absolute path, so link to it.
 ln -s "$(cd "$2" && pwd)" "$overlay/base"
 
 pin_image() {
-	name=${1%@*} tag= digest=
+	name=${1%@*} tag='' digest=''
 	case $1 in *@*) digest=${1#*@} ;; esac
 	# A colon before the last slash belongs to the registry's port.
 	case ${name##*/} in *:*) tag=${name##*:} name=${name%:*} ;; esac
 	echo "images: [{name: shortlink, newName: '$name', newTag: '$tag', digest: '$digest'}]"
 }
 
+# Prints patches that leave out the objects which hold data.
 drop_state() {
 	cat <<-'YAML'
 		patches:

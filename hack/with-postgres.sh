@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs a command beside a throwaway PostgreSQL on loopback, named by $SHORTLINK_TEST_POSTGRES.
-# $POSTGRES_UNDER is a command to start the server with, such as nice.
+# Starts a temporary PostgreSQL on loopback, and runs a command with its URL in $SHORTLINK_TEST_POSTGRES.
+# $POSTGRES_UNDER may name a wrapper command for the server, such as nice.
 set -eu
 
 bin=$(dirname "$(command -v initdb || find /usr/lib/postgresql -name initdb 2>/dev/null | sort -V | tail -n 1)")
@@ -22,7 +22,7 @@ password=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "$password" >"$data/password"
 run "$bin/initdb" -D db -U postgres --pwfile=password --auth=scram-sha-256 --encoding=UTF8 --no-locale --no-sync >/dev/null
 port=25432
-# shellcheck disable=SC2086 # it is a command with its arguments
+# shellcheck disable=SC2086 # POSTGRES_UNDER is a command with arguments, so it must be split into words
 until run ${POSTGRES_UNDER:-} "$bin/pg_ctl" -D db -l log -w -o "-c listen_addresses=127.0.0.1 -p $port -k '' -c fsync=off" start >/dev/null 2>&1; do
 	port=$((port + 1))
 	if [ "$port" -gt 25440 ]; then

@@ -1,4 +1,4 @@
-# Teaches Argo CD the health of links and domains. Merge it into argocd-cm:
+# Argo CD health checks for links and domains. Merge them into argocd-cm:
 #   kubectl patch configmap argocd-cm -n argocd --patch-file argocd-cm.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -15,7 +15,7 @@ data:
       if condition.type == "Stalled" and condition.status == "True" then
         return {status = "Degraded", message = condition.reason .. ": " .. condition.message}
       end
-      -- An expired, scheduled or disabled link is Ready: it is as declared.
+      -- An expired, scheduled or disabled link is still Ready, because it does what its spec says.
       if condition.type == "Ready" and condition.status == "True" then
         health = {status = "Healthy", message = obj.status.url}
       elseif condition.type == "Ready" then

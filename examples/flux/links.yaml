@@ -19,12 +19,12 @@ spec:
   sourceRef:
     kind: GitRepository
     name: links
-  # Set namespaces in the repository, not with targetNamespace, where pin and lint cannot see them.
+  # Set namespaces in the repository, not with targetNamespace: `kubectl shortlink pin` and `lint` read only the repository.
   path: ./links
-  # A renamed link gets its code only once the old object is gone.
+  # Pruning is needed, because a renamed link gets its code only once the old object is deleted.
   prune: true
   wait: true
   timeout: 2m
   interval: 10m
-  # A health check that runs just after a rename may still see CodeTaken.
+  # A health check that runs just after a rename may still see CodeTaken, so retry soon.
   retryInterval: 30s

@@ -39,10 +39,10 @@ func main() {
 	}
 }
 
-// section collects what is said of one kind.
+// section collects the table rows for one kind.
 type section struct {
 	rows []string
-	// messages are those of the CEL rules, in order, and fields has where each applies.
+	// messages lists the messages of the CEL rules in order. fields maps each message to the fields that have that rule.
 	messages []string
 	fields   map[string][]string
 }
@@ -92,7 +92,7 @@ func (s *section) addField(path string, field *schema, required bool) {
 		}
 	}
 	s.rows = append(s.rows, row("`"+path+"`", typeName, prose(field.Description), strings.Join(notes, "; ")))
-	// Conditions and label selectors are Kubernetes' own types.
+	// Conditions and label selectors are Kubernetes' own types, so their inner fields are not listed.
 	if strings.HasSuffix(path, ".conditions") || strings.HasSuffix(path, "Selector") {
 		return
 	}
@@ -108,7 +108,8 @@ func (s *section) addRules(path string, field *schema) {
 		}
 		where := strings.TrimPrefix(path+rule.FieldPath, ".")
 		if where == "" {
-			where = "metadata.name" // all else that a rule of the whole object can judge has a fieldPath
+			// A rule on the whole object has a fieldPath, unless it validates the name.
+			where = "metadata.name"
 		}
 		s.fields[rule.Message] = append(s.fields[rule.Message], where)
 	}

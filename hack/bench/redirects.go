@@ -41,7 +41,7 @@ func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
 	}
 	for _, statistics := range setups {
 		// The redirector and nginx each get load for half of the time. Doubling the interval
-		// therefore gives a flush as largeSize clicks as it would have by default.
+		// therefore gives a flush as many clicks as it would have by default.
 		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", statistics.database, "--stats-flush-interval", (2 * flushInterval).String())
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// packedAt is fixed, so that the same programs give the same checksums.
+// packedAt is the modification time of every file in an archive. It is fixed, so that the same programs give the same checksums.
 var packedAt = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // archive is one program for one platform.
@@ -36,7 +36,7 @@ func newArchive(program, version, platform string) archive {
 	return archive{program: program, version: version, os: goos, arch: goarch}
 }
 
-// suitsPlatform leaves servers off Windows, where only kubectl plugins are of use.
+// suitsPlatform reports whether the program is released for the platform. Windows gets only the kubectl plugin.
 func (a archive) suitsPlatform() bool {
 	return a.os != "windows" || strings.HasPrefix(a.program, "kubectl-")
 }

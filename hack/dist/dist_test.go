@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// The release suite runs this machine's archives. Windows differs, and is checked here.
+// test/release covers only the platform that it runs on. The Windows archives have another format, so they are checked here.
 func TestWindowsGetsOnlyThePluginAsAZip(t *testing.T) {
 	if newArchive("shortlink", "v1.2.3", "windows/amd64").suitsPlatform() {
 		t.Error("the servers are released for Windows")

@@ -26,10 +26,10 @@ var (
 type release struct {
 	version, image, helm, baseURL, dir string
 	platforms                          []string
-	// full is a release for every platform. Only that is built with -trimpath, which shares nothing
-	// with the build cache of other builds.
+	// full is true for a release for every platform. Only a full release is built with -trimpath, because
+	// that flag prevents the use of packages cached by ordinary builds.
 	full bool
-	// files are the names of those written to dir so far.
+	// files lists the names of the files written to dir so far.
 	files []string
 }
 
@@ -72,7 +72,7 @@ func (r *release) write() error {
 	if err := os.MkdirAll(r.dir, 0o750); err != nil {
 		return err
 	}
-	// The manifests come first, since they fail in a second and the programs take minutes.
+	// The manifests come first, since a mistake in them shows in a second, while building the programs takes minutes.
 	if err := r.writeManifests(); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (r *release) write() error {
 			}
 		}
 	}
-	// Krew wants the file named after the plugin.
+	// Krew requires the manifest to be named after the plugin.
 	if err := r.add("shortlink.yaml", krewManifest(r.version, r.baseURL, plugins)); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (r *release) add(name string, content []byte) error {
 	return os.WriteFile(filepath.Join(r.dir, name), content, 0o644)
 }
 
-// writeChecksums writes what `sha256sum --check` reads.
+// writeChecksums writes checksums.txt, in the format that `sha256sum --check` reads.
 func (r *release) writeChecksums() error {
 	var sums []byte
 	for _, name := range slices.Sorted(slices.Values(r.files)) {

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
-// The Dockerfile makes the same layout.
+// The Dockerfile builds an image with the same layout, so change both together.
 const (
 	entrypoint = "/shortlink"
-	user       = "65532:65532" // a number, or the kubelet cannot enforce runAsNonRoot
+	user       = "65532:65532" // The kubelet can enforce runAsNonRoot only for a numeric user.
 	rootsPath  = "etc/ssl/certs/ca-certificates.crt"
 )
 
@@ -77,7 +77,7 @@ func assemble(program, version string) (v1.Image, error) {
 	return image, nil
 }
 
-// architectureOf asks the program itself, so that an image cannot be labelled wrongly.
+// architectureOf reads the architecture from the program's build information, so that an image cannot be labelled wrongly.
 func architectureOf(program []byte) (string, error) {
 	info, err := buildinfo.Read(bytes.NewReader(program))
 	if err != nil {
@@ -93,12 +93,12 @@ func architectureOf(program []byte) (string, error) {
 	return settings["GOARCH"], nil
 }
 
-// roots returns Mozilla's CA certificates as go.mod pins them. The building machine's own might
-// include a private CA, and macOS keeps none in a file.
+// roots returns Mozilla's CA certificates, at the version that go.mod pins. The build machine's own
+// certificates are not used: they might include a private CA, and macOS does not keep them in a file.
 func roots() []byte {
 	var all []byte
 	for root := range bundle.Roots() {
-		// A PEM file cannot express a constraint, and would trust such a root for everything.
+		// Some roots are trusted only under a constraint. A PEM file cannot express that, so they are left out.
 		if root.Constraint == nil {
 			all = append(all, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
 		}

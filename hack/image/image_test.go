@@ -31,7 +31,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// program builds an empty program, which compiles only the runtime.
+// program builds an empty program for an architecture. That is quick, since only the Go runtime is compiled.
 func program(t *testing.T, goarch string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -46,7 +46,8 @@ func program(t *testing.T, goarch string) string {
 	return filepath.Join(dir, "program")
 }
 
-// serveRegistry starts a registry on loopback that wants the password "secret", and logs in with the one given.
+// serveRegistry starts a registry on loopback that requires the password "secret".
+// It also writes a Docker configuration that logs in with the given password.
 func serveRegistry(t *testing.T, password string) string {
 	t.Helper()
 	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))

@@ -68,8 +68,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	return nil
 }
 
-// publish pushes an index even for one image, so that a node of another architecture refuses the
-// pull and does not crash on the program.
+// publish pushes a multi-platform index, even for one image. A node with another architecture then
+// fails to pull the image, which is clearer than failing to run the program.
 func publish(ctx context.Context, tag name.Tag, images []v1.Image, out io.Writer) error {
 	index, err := indexOf(images)
 	if err != nil {

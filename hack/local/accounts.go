@@ -23,11 +23,11 @@ const (
 	APIAccount        = "shortlink-api"
 )
 
-// tokenLifetime matches that of envtest's certificates.
+// tokenLifetime is as long as the lifetime of the certificates that envtest generates.
 const tokenLifetime = 7 * 24 * time.Hour
 
 // KubeconfigFor writes a kubeconfig for a service account in Namespace and returns its path.
-// Each call gets a token of its own, by which the audit log tells replicas apart.
+// Each call creates a new token, so that the audit log can tell replicas apart.
 func (cp *ControlPlane) KubeconfigFor(ctx context.Context, account string) (string, error) {
 	token, err := cp.token(ctx, Namespace, account)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// A watch is logged when it starts and when it ends; everything else only when it ends.
+// auditPolicy logs each request once: a watch when it starts, and any other request when it ends.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
@@ -26,7 +26,7 @@ rules:
   userGroups: [system:serviceaccounts]
 `
 
-// Request is one request of a service account, as the API server recorded it, whatever the answer.
+// Request is one request by a service account, as the audit log recorded it. It may have been refused.
 type Request struct {
 	// Account is the service account's name.
 	Account string
@@ -70,7 +70,7 @@ func (cp *ControlPlane) enableAudit(apiServer *envtest.APIServer) error {
 		Set("audit-policy-file", policy).
 		Set("audit-log-path", cp.auditLog()).
 		Set("audit-log-mode", "blocking").
-		// In megabytes: a rotation would drop requests from the count.
+		// This size, in megabytes, is never reached. If the log were rotated, Requests would miss entries.
 		Set("audit-log-maxsize", "100000")
 	return nil
 }
@@ -78,8 +78,8 @@ func (cp *ControlPlane) enableAudit(apiServer *envtest.APIServer) error {
 // AuditPosition marks a place in the audit log. The zero value is its beginning.
 type AuditPosition int64
 
-// Requests returns what service accounts have asked since a position, oldest first, and the position
-// after it. A request is recorded just after its answer is sent. It needs Options.Audit.
+// Requests returns the requests that service accounts have made since a position, oldest first, and the
+// position after the last of them. A request is recorded just after it is answered. This needs Options.Audit.
 func (cp *ControlPlane) Requests(since AuditPosition) ([]Request, AuditPosition, error) {
 	file, err := os.Open(cp.auditLog())
 	if err != nil {

@@ -24,20 +24,21 @@ import (
 // Namespace holds the shipped service accounts and the controller's own objects.
 const Namespace = "shortlink-system"
 
-const patience = time.Minute
+// waitTimeout limits each wait for a process to start, become ready or stop.
+const waitTimeout = time.Minute
 
-// Options configures a control plane. The zero value is a throwaway one.
+// Options configures a control plane. The zero value gives one that keeps nothing after Stop.
 type Options struct {
 	// Dir keeps the logs and etcd's data, so that a later Start finds the same objects.
-	// Unset, a temporary folder is used, and Stop removes it.
+	// If it is empty, a temporary folder is used, and Stop removes it.
 	Dir string
-	// Audit records the requests of service accounts, for Requests.
+	// Audit records the requests of service accounts, which ControlPlane.Requests then returns.
 	Audit bool
 }
 
 // ControlPlane is a running etcd and kube-apiserver.
 type ControlPlane struct {
-	// Config is an administrator's.
+	// Config connects as a cluster administrator.
 	Config *rest.Config
 	// Kubeconfig is the path of a file with the same credentials.
 	Kubeconfig string
@@ -48,7 +49,7 @@ type ControlPlane struct {
 
 	env    *envtest.Environment
 	client client.Client
-	// scratch holds what lasts for one run, such as credentials; logs holds one file a process.
+	// scratch is a temporary folder for this run's files, such as credentials. logs is a folder with one log for each process.
 	scratch, logs string
 	log           *os.File
 }
@@ -84,12 +85,12 @@ func Start(opts Options) (*ControlPlane, error) {
 }
 
 func (cp *ControlPlane) start(opts Options, binaries string) error {
-	// Explicit paths, because envtest would otherwise let TEST_ASSET_* choose other programs.
+	// The paths are explicit, because envtest would otherwise let TEST_ASSET_* choose other programs.
 	etcd := &envtest.Etcd{Path: filepath.Join(binaries, "etcd"), DataDir: filepath.Join(cp.scratch, "etcd")}
 	// A fixed CertDir keeps every credential valid across StopAPIServer and StartAPIServer.
 	apiServer := &envtest.APIServer{Path: filepath.Join(binaries, "kube-apiserver"), CertDir: cp.scratch}
 	apiServer.Configure().
-		// The default needs a route to the outside, which an offline laptop lacks.
+		// By default the API server takes its address from the default route, which an offline laptop lacks.
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		// Otherwise open watches hold up a shutdown for a minute.
@@ -115,10 +116,10 @@ func (cp *ControlPlane) start(opts Options, binaries string) error {
 		UseExistingCluster:       new(false),
 		ControlPlane:             envtest.ControlPlane{Etcd: etcd, APIServer: apiServer, KubectlPath: cp.KubectlPath},
 		CRDDirectoryPaths:        []string{filepath.Join(cp.Checkout, "config", "crd", "bases")},
-		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: waitTimeout},
 		ErrorIfCRDPathMissing:    true,
-		ControlPlaneStartTimeout: patience,
-		ControlPlaneStopTimeout:  patience,
+		ControlPlaneStartTimeout: waitTimeout,
+		ControlPlaneStopTimeout:  waitTimeout,
 	}
 	if cp.Config, err = cp.env.Start(); err != nil {
 		return fmt.Errorf("start the control plane: %w; its log ends:\n%s", err, tail(cp.log.Name()))
@@ -130,7 +131,7 @@ func (cp *ControlPlane) start(opts Options, binaries string) error {
 		return fmt.Errorf("connect to the control plane: %w", err)
 	}
 
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 	defer cancel()
 	for _, dir := range []string{"config/rbac", "config/rbac/api"} {
 		apply := cp.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cp.Checkout, dir))
@@ -166,7 +167,7 @@ func (cp *ControlPlane) StartAPIServer() error {
 	return nil
 }
 
-// EtcdURL is where etcd answers, with no credentials.
+// EtcdURL returns the address of etcd, which requires no credentials.
 func (cp *ControlPlane) EtcdURL() string { return cp.env.ControlPlane.Etcd.URL.String() }
 
 // Kubectl returns a kubectl command that acts as the administrator and ignores ~/.kube.

@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 )
 
-// These ports lie below those that the system picks from for port 0 and for outgoing
-// connections, either of which could take one before its program has bound it.
+// These ports are below the system's ephemeral range. An ephemeral port that is free now could be given
+// to an outgoing connection, or to a listener on port 0, before the program that it was chosen for binds it.
 const firstPort, portCount = 10000, 15000
 
 var (
-	// portOffset keeps suites that run side by side apart.
+	// portOffset is random, so that suites running at the same time try different ports.
 	portOffset = rand.Int64N(portCount)
 	portsTried atomic.Int64
 )

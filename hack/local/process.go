@@ -42,7 +42,7 @@ type Process struct {
 	err    error
 }
 
-// Run starts a program under its service account. The process outlives ctx: Stop or Kill it.
+// Run starts a program under its service account. Cancelling ctx does not end the process: call Stop or Kill.
 func (cp *ControlPlane) Run(ctx context.Context, program Program) (*Process, error) {
 	kubeconfig, err := cp.KubeconfigFor(ctx, program.Account)
 	if err != nil {
@@ -66,7 +66,7 @@ func (cp *ControlPlane) Run(ctx context.Context, program Program) (*Process, err
 	p.cmd.Args = append(p.cmd.Args, "--kubeconfig", kubeconfig,
 		"--health-probe-bind-address", p.ProbeAddress, "--metrics-bind-address", p.MetricsAddress)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
-	// In a group of its own it misses the terminal's Ctrl-C, so the parent decides the order of shutdown.
+	// In its own process group the program does not get the terminal's Ctrl-C, so the parent can choose the order of shutdown.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := p.cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w: `make build` builds the program", p.Name, err)
@@ -80,7 +80,7 @@ func (cp *ControlPlane) Run(ctx context.Context, program Program) (*Process, err
 
 // WaitReady waits until the process passes its readiness probe.
 func (p *Process) WaitReady(ctx context.Context) error {
-	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, waitTimeout, true, func(ctx context.Context) (bool, error) {
 		select {
 		case <-p.exited:
 			return false, fmt.Errorf("it ended with %s", p.cmd.ProcessState)
@@ -100,7 +100,7 @@ func (p *Process) Ready(ctx context.Context) bool {
 	return err == nil
 }
 
-// Metric returns the value of one series, which is written as /metrics shows it, with any labels.
+// Metric returns the value of one series. Write the series exactly as /metrics shows it, including its labels.
 func (p *Process) Metric(ctx context.Context, series string) (float64, error) {
 	page, err := get(ctx, "http://"+p.MetricsAddress+"/metrics")
 	if err != nil {

@@ -27,10 +27,10 @@ func (cp *ControlPlane) HeldShards(ctx context.Context) ([]string, error) {
 	return held, nil
 }
 
-// WaitForShard waits until a controller works on a shard and sees the given number of live ones.
-// Until every replica does, they disagree on how the links are divided.
+// WaitForShard waits until a controller holds a shard and sees the given number of live shards.
+// Until that is true of every replica, they disagree about which of them handles each link.
 func (p *Process) WaitForShard(ctx context.Context, live int) error {
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, waitTimeout, true, func(ctx context.Context) (bool, error) {
 		own, err := p.Metric(ctx, "shortlink_shard")
 		if err != nil || own < 0 {
 			return false, err
@@ -39,7 +39,7 @@ func (p *Process) WaitForShard(ctx context.Context, live int) error {
 		return int(seen) == live, err
 	})
 	if err != nil {
-		return fmt.Errorf("%s did not come to hold one of %d live shards: %w; its log ends:\n%s", p.Name, live, err, p.LogTail())
+		return fmt.Errorf("%s did not get one of %d live shards: %w; its log ends:\n%s", p.Name, live, err, p.LogTail())
 	}
 	return nil
 }

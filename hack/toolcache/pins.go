@@ -142,8 +142,8 @@ func pinnedVersion(moduleDir, dependency string) (string, error) {
 // versionStamp returns the linker flags that Kubernetes' own build passes. Without them the
 // programs call themselves v0.0.0-master, which `kubectl version` cannot parse.
 func versionStamp(version string) string {
-	major, rest, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
-	minor, _, _ := strings.Cut(rest, ".")
+	major, afterMajor, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
+	minor, _, _ := strings.Cut(afterMajor, ".")
 	const stamp = "-X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s -X %[1]s.gitCommit= "
 	return fmt.Sprintf(stamp, "k8s.io/component-base/version", version, major, minor) +
 		fmt.Sprintf(stamp, "k8s.io/client-go/pkg/version", version, major, minor)

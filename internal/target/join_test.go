@@ -7,6 +7,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
+// joins lists a target, a visitor's query and a query policy, with the Location that they must give.
 var joins = []struct {
 	location, query string
 	policy          v1.QueryPolicy
@@ -31,6 +32,7 @@ func TestJoinQuery(t *testing.T) {
 	}
 }
 
+// expansions lists a subpathTarget and a visitor's subpath, with the Location that they must give. "" means that the subpath is refused.
 var expansions = []struct{ template, path, want string }{
 	{"https://e.com/{path}", "https://example.org/x", "https://e.com/https://example.org/x"},
 	{"https://e.com/{path}#c", "a%2Fb/c%20d", "https://e.com/a%2Fb/c%20d#c"},

@@ -128,6 +128,7 @@ func checkBrowserCases(t *testing.T, file []byte, minAccepted int) {
 	}
 }
 
+// checkLocation checks that a Location is safe in a header, and that a browser reads from it the scheme and host that were validated.
 func checkLocation(t *testing.T, location string, of URL) {
 	t.Helper()
 	if strings.ContainsFunc(location, func(r rune) bool { return r <= ' ' || r > '~' }) {

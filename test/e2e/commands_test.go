@@ -19,10 +19,10 @@ import (
 // attempt runs a program at the root of the checkout, against the suite's cluster. It returns
 // standard output, and an error that holds standard error.
 func attempt(ctx context.Context, input, program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, rolloutTimeout+time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	// Each of these could steer helm, kubectl or make to another cluster.
+	// Remove the variables that could point helm, kubectl or make at another cluster.
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "HELM_KUBE") || strings.HasPrefix(variable, "KUBE") || strings.HasPrefix(variable, "MAKE")
 	})
@@ -37,6 +37,7 @@ func attempt(ctx context.Context, input, program string, args ...string) (string
 	return string(out), err
 }
 
+// pipe runs a program that must succeed, with input on its standard input, and returns its standard output.
 func pipe(ctx context.Context, input, program string, args ...string) string {
 	GinkgoHelper()
 	out, err := attempt(ctx, input, program, args...)

@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// logEndpoints notes when the cluster announces each change to the redirector's endpoints. Beside the
-// times of failed requests, that tells whether the cluster, the proxy or the redirector was at fault.
+// logEndpoints logs the time of each change to the redirector's endpoints. Compared with the times of
+// failed requests, that shows whether the cluster, the proxy or the redirector was at fault.
 func logEndpoints(ctx context.Context) (stop func()) {
 	GinkgoHelper()
 	watcher, err := client.NewWithWatch(config, client.Options{})
 	Expect(err).NotTo(HaveOccurred())
-	// Version 0, since waiting for the most recent one times out on an older etcd.
+	// Watch from resource version 0, because a watch from the most recent version times out with an older etcd.
 	changes, err := watcher.Watch(ctx, &discoveryv1.EndpointSliceList{}, client.InNamespace(system),
 		client.MatchingLabels{discoveryv1.LabelServiceName: "shortlink-redirector"}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	Expect(err).NotTo(HaveOccurred())
@@ -41,14 +41,14 @@ func logEndpoints(ctx context.Context) (stop func()) {
 }
 
 func describeEndpoints(slice *discoveryv1.EndpointSlice) []string {
-	holds := func(condition *bool) bool { return condition != nil && *condition }
+	isTrue := func(condition *bool) bool { return condition != nil && *condition }
 	var states []string
 	for _, endpoint := range slice.Endpoints {
 		state := "unready"
-		if holds(endpoint.Conditions.Serving) {
+		if isTrue(endpoint.Conditions.Serving) {
 			state = "serving"
 		}
-		if holds(endpoint.Conditions.Terminating) {
+		if isTrue(endpoint.Conditions.Terminating) {
 			state += ",terminating"
 		}
 		states = append(states, fmt.Sprint(endpoint.Addresses[0], "=", state))

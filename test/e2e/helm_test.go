@@ -20,7 +20,7 @@ var _ = Describe("Installed by Helm", Ordered, ContinueOnFailure, Label("helm"),
 		}, flags...)...)
 	}
 	install := func(ctx context.Context) {
-		release(ctx, "install", "--create-namespace", "--wait", "--timeout", patience.String())
+		release(ctx, "install", "--create-namespace", "--wait", "--timeout", rolloutTimeout.String())
 		awaitRollouts(ctx)
 	}
 	uninstall := func(ctx context.Context) { helm(ctx, "uninstall", "shortlink", "--ignore-not-found") }
@@ -40,7 +40,7 @@ var _ = Describe("Installed by Helm", Ordered, ContinueOnFailure, Label("helm"),
 		const crd = "crd/shortlinks.shortlink.dev"
 		schema := func() string { return kubectl(ctx, "get", crd, "-o=jsonpath={.spec.versions[0].schema}") }
 		current := schema()
-		By("going back to a schema with a field less")
+		By("removing a field from the schema, to imitate an older release")
 		kubectl(ctx, "patch", crd, "--type=json",
 			`--patch=[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/description"}]`)
 		Expect(schema()).NotTo(Equal(current))
@@ -53,6 +53,6 @@ var _ = Describe("Installed by Helm", Ordered, ContinueOnFailure, Label("helm"),
 	})
 
 	It("keeps every short URL through uninstall and install", func(ctx context.Context) {
-		expectSurvival(ctx, team, func() { uninstall(ctx) }, func() { install(ctx) })
+		expectReinstallKeepsLinks(ctx, team, func() { uninstall(ctx) }, func() { install(ctx) })
 	})
 })

@@ -16,7 +16,7 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// These are the steps that hold however shortlink was installed.
+// This file has the steps that the kustomize specs and the Helm specs share.
 
 var defaultDomain = &v1.LinkDomain{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
 
@@ -27,7 +27,7 @@ func createNamespace(ctx context.Context) string {
 	return namespace.Name
 }
 
-// removeEverything leaves the cluster as the suite found it, once the workloads are gone.
+// removeEverything restores the cluster to how the suite found it. The workloads must be removed first.
 func removeEverything(ctx context.Context) {
 	GinkgoHelper()
 	runMake(ctx, "uninstall", "DELETE_ALL_LINKS=yes")
@@ -55,7 +55,7 @@ func podNames(ctx context.Context) []string {
 func awaitRollouts(ctx context.Context) {
 	GinkgoHelper()
 	for _, name := range []string{"shortlink-controller", "shortlink-redirector"} {
-		kubectl(ctx, "rollout", "status", "deployment/"+name, "--namespace", system, "--timeout", patience.String())
+		kubectl(ctx, "rollout", "status", "deployment/"+name, "--namespace", system, "--timeout", rolloutTimeout.String())
 	}
 }
 
@@ -73,7 +73,7 @@ kind: ShortLink
 metadata: {name: generated}
 spec: {target: "https://example.com/generated"}
 `, "kubectl", "apply", "--namespace", namespace, "--filename=-")
-	kubectl(ctx, "wait", "--for=condition=Ready", "shortlink/handbook", "shortlink/generated", "--namespace", namespace, "--timeout", patience.String())
+	kubectl(ctx, "wait", "--for=condition=Ready", "shortlink/handbook", "shortlink/generated", "--namespace", namespace, "--timeout", rolloutTimeout.String())
 	Expect(targets(ctx, namespace)).To(And(HaveLen(2), HaveKey(baseURL+"/handbook")))
 	expectRedirects(targets(ctx, namespace))
 }
@@ -82,7 +82,7 @@ spec: {target: "https://example.com/generated"}
 func targets(ctx context.Context, namespace string) map[string]string {
 	GinkgoHelper()
 	byURL := map[string]string{}
-	for _, link := range cluster.WaitAllReady(ctx, namespace, patience) {
+	for _, link := range cluster.WaitAllReady(ctx, namespace, rolloutTimeout) {
 		byURL[link.Status.URL] = link.Spec.Target
 	}
 	Expect(byURL).NotTo(BeEmpty())
@@ -96,8 +96,8 @@ func expectRedirects(byURL map[string]string) {
 	}
 }
 
-// expectSeamlessReplacement has replace start a rollout of both Deployments, and keeps traffic
-// flowing until the last old pod has exited, since requests are lost as a pod ends.
+// expectSeamlessReplacement calls replace, which must start a rollout of both Deployments, and checks that no
+// request fails. Traffic goes on until the last old pod has exited, since that is when requests are most easily lost.
 func expectSeamlessReplacement(ctx context.Context, namespace string, replace func()) {
 	GinkgoHelper()
 	old := podNames(ctx)
@@ -107,7 +107,7 @@ func expectSeamlessReplacement(ctx context.Context, namespace string, replace fu
 	defer traffic.halt()
 	replace()
 	awaitRollouts(ctx)
-	Eventually(podNames).WithContext(ctx).WithTimeout(patience).Should(And(HaveLen(4), Not(ContainElement(BeElementOf(old)))))
+	Eventually(podNames).WithContext(ctx).WithTimeout(rolloutTimeout).Should(And(HaveLen(4), Not(ContainElement(BeElementOf(old)))))
 	requests, err := traffic.stop()
 	Expect(err).NotTo(HaveOccurred())
 	Expect(requests).To(BeNumerically(">", 200))
@@ -117,8 +117,8 @@ func expectSeamlessReplacement(ctx context.Context, namespace string, replace fu
 	}
 }
 
-// expectSurvival checks that every short URL outlives an uninstall, as do the key and the counters.
-func expectSurvival(ctx context.Context, namespace string, uninstall, install func()) {
+// expectReinstallKeepsLinks checks that every short URL, the key and the counters are the same after an uninstall and a new install.
+func expectReinstallKeepsLinks(ctx context.Context, namespace string, uninstall, install func()) {
 	GinkgoHelper()
 	state := func() string {
 		return kubectl(ctx, "get", "secret/shortlink-key", "linkdomain/default", "--namespace", system, "-o=jsonpath={.items[*].metadata.uid}")
@@ -129,7 +129,7 @@ func expectSurvival(ctx context.Context, namespace string, uninstall, install fu
 
 	By("uninstalling")
 	uninstall()
-	Eventually(podNames).WithContext(ctx).WithTimeout(patience).Should(BeEmpty())
+	Eventually(podNames).WithContext(ctx).WithTimeout(rolloutTimeout).Should(BeEmpty())
 	Expect(kubectl(ctx, "get", "deployments,services,ingresses,clusterroles,clusterrolebindings", "--namespace", system, "-o=name")).
 		NotTo(ContainSubstring("/shortlink"))
 	Expect(counters()).To(Equal(countersBefore))

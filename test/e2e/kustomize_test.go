@@ -106,7 +106,7 @@ var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("ku
 
 	It("deletes a namespace full of links without hanging", func(ctx context.Context) {
 		byURL := targets(ctx, crowded)
-		kubectl(ctx, "delete", "namespace", crowded, "--timeout", patience.String())
+		kubectl(ctx, "delete", "namespace", crowded, "--timeout", rolloutTimeout.String())
 		for url := range byURL {
 			Eventually(ingress.Visiting(url)).Should(harness.Refuse(http.StatusGone), url)
 		}
@@ -114,11 +114,11 @@ var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("ku
 
 	It("keeps every short URL through undeploy and deploy", func(ctx context.Context) {
 		Expect(attempt(ctx, "", "make", "uninstall")).Error().To(MatchError(ContainSubstring("DELETE_ALL_LINKS=yes")))
-		expectSurvival(ctx, team, func() { undeploy(ctx) }, func() { deploy(ctx) })
+		expectReinstallKeepsLinks(ctx, team, func() { undeploy(ctx) }, func() { deploy(ctx) })
 	})
 })
 
-// issuingShards returns the shards whose numbers became codes of a namespace.
+// issuingShards returns the shards that generated codes for a namespace's links. Shard i issues the numbers that leave the remainder i when divided by the stride.
 func issuingShards(ctx context.Context, namespace string) map[int64]bool {
 	GinkgoHelper()
 	const stride = 16

@@ -15,8 +15,8 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// load repeats a step at a steady pace until it is stopped. It is bounded in count and in time, and
-// reaching a bound is an error, since the load then did not cover what it was meant to.
+// load repeats a step at a steady pace until it is stopped. It has a limit on steps and on time.
+// Reaching either is an error, since the load would then have ended before the change that it was meant to cover.
 type load struct {
 	halt    func()
 	workers sync.WaitGroup
@@ -26,7 +26,7 @@ type load struct {
 	failures []string
 }
 
-const loadLifetime = 2 * patience
+const loadLifetime = 2 * rolloutTimeout
 
 // startLoad has each worker take a step every interval. Steps are numbered from 1.
 func startLoad(ctx context.Context, workers int, interval time.Duration, limit int64, step func(n int64) error) *load {
@@ -78,7 +78,7 @@ func (l *load) stop() (int, error) {
 }
 
 // startTraffic visits the short URLs through the Ingress, 200 times a second on kept-alive connections.
-// Half are POSTs, which no proxy or client may repeat to hide a dropped connection.
+// Half of the requests are POSTs. Proxies and clients do not retry those, so a dropped connection cannot go unnoticed.
 func startTraffic(ctx context.Context, targets map[string]string) *load {
 	urls := slices.Sorted(maps.Keys(targets))
 	return startLoad(ctx, 4, 20*time.Millisecond, 50_000, func(n int64) error {
@@ -91,7 +91,7 @@ func startTraffic(ctx context.Context, targets map[string]string) *load {
 	})
 }
 
-// startBurst creates 25 links a second, whose codes are to be generated.
+// startBurst creates 25 links a second, all with generated codes.
 func startBurst(ctx context.Context, namespace string) *load {
 	return startLoad(ctx, 2, 80*time.Millisecond, 3000, func(n int64) error {
 		name := fmt.Sprint("burst-", n)

@@ -25,7 +25,8 @@ var (
 
 func expectEditorIsConfined(ctx context.Context, namespace string) {
 	GinkgoHelper()
-	// Bound cluster-wide, since a RoleBinding could not reach claims or domains whatever the role said.
+	// Bind the role cluster-wide. A RoleBinding never grants access to cluster-scoped claims and domains,
+	// so with one this check would pass whatever the role allowed.
 	const user = "shortlink-e2e-editor"
 	kubectl(ctx, "create", "clusterrolebinding", user, "--clusterrole=edit", "--user", user)
 	defer kubectl(ctx, "delete", "clusterrolebinding", user)
@@ -38,7 +39,7 @@ func expectEditorIsConfined(ctx context.Context, namespace string) {
 	Expect(editor.Update(ctx, link)).To(Succeed())
 	expectRedirects(map[string]string{link.Status.URL: link.Spec.Target})
 	Expect(editor.List(ctx, &v1.ShortLinkList{}, client.InNamespace(namespace))).To(Succeed())
-	expectNoSayOverCodes(ctx, editor, link)
+	expectCannotChangeCodeOwners(ctx, editor, link)
 	Expect(editor.Delete(ctx, link)).To(Succeed())
 }
 
@@ -52,12 +53,12 @@ func expectRedirectorOnlyReads(ctx context.Context, namespace string) {
 	Expect(redirector.List(ctx, &links, client.InNamespace(namespace))).To(Succeed())
 	Expect(links.Items).NotTo(BeEmpty())
 	expectNoWrites(ctx, redirector, &links.Items[0])
-	expectNoSayOverCodes(ctx, redirector, &links.Items[0])
+	expectCannotChangeCodeOwners(ctx, redirector, &links.Items[0])
 
 	for _, where := range []string{system, namespace} {
 		review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: where}}
 		Expect(redirector.Create(ctx, review)).To(Succeed())
-		// Every account may ask who it is and what it may do, which stores nothing.
+		// Ignore the selfsubject reviews. Every account may create those to ask about itself, and they store nothing.
 		rules := slices.DeleteFunc(review.Status.ResourceRules, func(rule authorizationv1.ResourceRule) bool {
 			return !slices.ContainsFunc(rule.Resources, func(resource string) bool { return !strings.HasPrefix(resource, "selfsubject") })
 		})
@@ -65,7 +66,7 @@ func expectRedirectorOnlyReads(ctx context.Context, namespace string) {
 	}
 }
 
-func expectNoSayOverCodes(ctx context.Context, user client.Client, link *v1.ShortLink) {
+func expectCannotChangeCodeOwners(ctx context.Context, user client.Client, link *v1.ShortLink) {
 	GinkgoHelper()
 	claims, domain := cluster.Claims(ctx, defaultDomain), &v1.LinkDomain{}
 	Expect(claims).NotTo(BeEmpty())

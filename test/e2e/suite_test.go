@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e installs shortlink on a cluster with real pods and an Ingress controller, and removes
-// it again. `make e2e` runs it. It reads these variables, and never the ambient kubeconfig:
+// it again. `make e2e` runs it. It reads these variables, and never the user's own kubeconfig:
 //
 //	E2E_KUBECONFIG     an administrator's kubeconfig, for a cluster that does not have shortlink
 //	E2E_IMG            an image of this checkout, with a tag, that the nodes have or can pull
@@ -35,15 +35,15 @@ import (
 const (
 	system  = "shortlink-system"
 	baseURL = "http://go.example.com"
-	// patience covers a rollout, with its image pulls.
-	patience = 2 * time.Minute
+	// rolloutTimeout is long enough for a rollout, including its image pulls.
+	rolloutTimeout = 2 * time.Minute
 )
 
 var (
 	checkout, kubeconfig, image, ingressClass string
 
 	config *rest.Config
-	// cluster has only a client, since the suite did not start the control plane.
+	// Of cluster's fields only Client is set, since the suite did not start the control plane.
 	cluster *harness.Cluster
 	ingress harness.Visitor
 )
@@ -58,7 +58,7 @@ func required(variable string) string {
 }
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	SetDefaultEventuallyTimeout(patience)
+	SetDefaultEventuallyTimeout(rolloutTimeout)
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 
 	var err error
@@ -70,7 +70,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	checkout, err = toolcache.Checkout()
 	Expect(err).NotTo(HaveOccurred())
 
-	// The usual loader would fall back on a pod's own credentials.
+	// Load exactly this file. Inside a pod, the usual loader could fall back to the pod's own credentials.
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
 	Expect(err).NotTo(HaveOccurred())
 	config, err = clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
@@ -83,7 +83,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	Expect(strings.Fields(existing)).To(BeEmpty(), "this cluster has shortlink, whose links the suite would delete: use another cluster")
 })
 
-// clientAs impersonates a user, or is the administrator's if user is empty.
+// clientAs returns a client that impersonates user, or the administrator's own client if user is empty.
 func clientAs(user string) client.Client {
 	GinkgoHelper()
 	scheme := runtime.NewScheme()

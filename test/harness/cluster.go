@@ -1,8 +1,8 @@
 // Package harness runs the built shortlink program against a real control plane, for Ginkgo suites.
 //
-// A suite calls Start once, in BeforeSuite. Specs keep out of each other's way by taking a Namespace
-// and a Domain of their own. Whatever a function here starts or creates is cleaned up when the
-// Ginkgo node that called it ends, and any failure fails that node.
+// A suite calls Start once, in BeforeSuite. Each spec uses its own Namespace and Domain, so that specs
+// do not affect each other. Whatever a function here starts or creates is cleaned up when the
+// Ginkgo node that called it (such as an It or a BeforeAll) ends. An error fails that node.
 //
 // Go's test cache does not know that a suite depends on the program: run `go test -count=1`.
 package harness
@@ -33,7 +33,7 @@ import (
 )
 
 // Race labels the specs that `make test-race` repeats with the program built for the race detector.
-// Give it to those in which goroutines or replicas contend.
+// Put it on specs in which goroutines or replicas work on the same data at the same time.
 var Race = Label("race")
 
 // RunSuite runs the package's specs with the project's defaults.
@@ -51,7 +51,7 @@ func RunSuite(t *testing.T, name string) {
 // Cluster is a control plane with the shipped CRDs and RBAC, and an audit log.
 type Cluster struct {
 	*local.ControlPlane
-	// Client is an administrator's, and reads live.
+	// Client acts as a cluster administrator, and reads from the API server without a cache.
 	Client client.Client
 
 	binary string
@@ -106,7 +106,7 @@ func (c *Cluster) Apply(ctx context.Context, manifest string) (string, error) {
 }
 
 // Audit returns a function that lists the requests that the programs have made since this call,
-// refused ones included. Poll it: a request is recorded just after it is answered.
+// including refused ones. Use it with Eventually, since a request is recorded just after it is answered.
 func (c *Cluster) Audit() func() []local.Request {
 	GinkgoHelper()
 	_, start, err := c.Requests(0)

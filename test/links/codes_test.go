@@ -36,11 +36,11 @@ var _ = withController("A declared code", func() {
 		Entry("a shared prefix", "sharedPrefixes: [d]", "aliases: [d]", "is a shared prefix"),
 	)
 
-	DescribeTable("is CodeTaken in any spelling, by a message that names no stranger",
+	DescribeTable("is CodeTaken in any spelling, with a message that names neither the holder nor its namespace",
 		func(ctx context.Context, domain, held, wanted string) {
 			s := newSite(ctx, domain)
 			s.ready("holder", held)
-			link := s.stranger().refused("late", wanted, "CodeTaken")
+			link := s.otherNamespace().refused("late", wanted, "CodeTaken")
 			Expect(harness.ReadyMessage(link)).NotTo(Or(ContainSubstring(s.namespace), ContainSubstring("holder")))
 			Expect(link.Status.Code).To(BeEmpty())
 		},
@@ -55,7 +55,7 @@ var _ = withController("A declared code", func() {
 
 	It("stays with its holder when another link is edited to ask for it, until an administrator releases it", func(ctx context.Context) {
 		s := newSite(ctx, "")
-		holder, late := s.ready("holder", "code: docs"), s.stranger().ready("late", "code: mine")
+		holder, late := s.ready("holder", "code: docs"), s.otherNamespace().ready("late", "code: mine")
 		refused := cluster.WaitRefused(ctx, s.edit(late, "code: docs"), "CodeTaken")
 		Expect(refused.Status).To(And(HaveField("Code", "mine"), HaveField("Conditions", beActive("Redirecting"))))
 		s.edit(late, `target: "https://example.com/edited"`)
@@ -68,7 +68,7 @@ var _ = withController("A declared code", func() {
 		s.expect(answers{"/docs": toPage("edited"), "/mine": gone})
 	})
 
-	It("passes to a link of the same namespace when its holder goes", func(ctx context.Context) {
+	It("passes to a link of the same namespace when its holder is deleted", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		old := s.ready("old", "code: docs")
 		Expect(harness.ReadyMessage(s.refused("new", "code: docs", "CodeTaken"))).To(ContainSubstring(`"old"`))
@@ -93,7 +93,7 @@ var _ = withController("A declared code", func() {
 	})
 })
 
-var _ = withController("A first segment", func() {
+var _ = withController("The first segment of a nested code", func() {
 	It("is reserved for the namespace, whose links may nest under it or take it", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		s.ready("a", "code: team/a")
@@ -103,9 +103,9 @@ var _ = withController("A first segment", func() {
 		s.expect(answers{"/team": toPage("home"), "/team/a": toPage("a"), "/team/b/c": toPage("b")})
 	})
 
-	It("does not let a stranger take the subpaths of a code under a shared one, or retire it", func(ctx context.Context) {
+	It("when shared, cannot be retired, and gives no namespace the subpaths of another's code", func(ctx context.Context) {
 		s := newSite(ctx, "sharedPrefixes: [d]")
-		other := s.stranger()
+		other := s.otherNamespace()
 		s.ready("road", `code: d/road, subpathTarget: "https://example.com/road/{path}"`)
 		other.refused("year", "code: d/road/2027, retiredCodes: [d/road/q1]", "CodeTaken")
 		s.refused("all", "code: all, retiredCodes: [d]", "InvalidCode")
@@ -113,9 +113,9 @@ var _ = withController("A first segment", func() {
 		s.expect(answers{"/d/road/2027": toPage("road/2027"), "/d/road/q1": toPage("road/q1"), "/d/road/own": toPage("own"), "/d/unknown": notFound})
 	})
 
-	It("is open to all while it is shared, and what was granted then outlives the sharing", func(ctx context.Context) {
+	It("is open to all while it is shared, and codes granted meanwhile stay when the sharing ends", func(ctx context.Context) {
 		s := newSite(ctx, "")
-		other := s.stranger()
+		other := s.otherNamespace()
 		s.ready("a", "code: d/a")
 		b := other.refused("b", "code: d/b", "CodeTaken")
 		s.editDomain("sharedPrefixes: [d]")
@@ -140,7 +140,7 @@ var _ = withController("Retiring a code", func() {
 		s.expect(answers{"/0": toPage("a"), "/1": toPage("a")})
 	})
 
-	It("keeps a nested one from falling through after its link is deleted", func(ctx context.Context) {
+	It("keeps a nested code from falling back to a shorter code, even after its link is deleted", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		s.ready("docs", `code: docs, subpathTarget: "https://example.com/docs/{path}"`)
 		Expect(cluster.Client.Delete(ctx, s.ready("r", "code: r, retiredCodes: [docs/secret]"))).To(Succeed())
@@ -150,7 +150,7 @@ var _ = withController("Retiring a code", func() {
 	It("takes nothing from another namespace", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		s.ready("holder", `code: docs, subpathTarget: "https://example.com/docs/{path}"`)
-		s.stranger().ready("other", "code: other, retiredCodes: [docs, docs/a, unused]")
+		s.otherNamespace().ready("other", "code: other, retiredCodes: [docs, docs/a, unused]")
 		s.expect(answers{"/other": toPage("other"), "/docs": toPage("holder"), "/docs/a": toPage("docs/a"), "/unused": gone})
 	})
 })

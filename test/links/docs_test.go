@@ -28,7 +28,8 @@ var (
 	apiVersion   = regexp.MustCompile(`(?m)^\{?apiVersion:`)
 )
 
-// Each page is applied by itself to a cluster that has a domain named default, as an installation does.
+// The manifests of each page are applied separately from those of other pages. As in a real
+// installation, the cluster already has a domain named default.
 var _ = withController("The manifests in", func() {
 	checkout := os.DirFS("../..")
 	pages, err := fs.Glob(checkout, "README.md")
@@ -70,7 +71,7 @@ func manifestTexts(markdown string) []string {
 
 func applyPage(ctx context.Context, texts []string) {
 	DeferCleanup(func(ctx context.Context) {
-		// Another page may use the same codes. This runs last, when the links and domains are gone.
+		// Release the page's codes, since another page may use the same ones. This cleanup runs after the links and domains are deleted.
 		Eventually(func(g Gomega) {
 			var claims v1.CodeClaimList
 			g.Expect(cluster.Client.List(ctx, &claims)).To(Succeed())

@@ -51,7 +51,7 @@ var _ = withController("A domain", func() {
 		s.expect(answers{"/go/a": toPage("a")})
 	})
 
-	It("may come after its links, go, and come again, and they keep their codes", func(ctx context.Context) {
+	It("can be created after its links, deleted and created again, and they keep their codes", func(ctx context.Context) {
 		s := site{ctx: ctx, domain: cluster.Domain(), namespace: cluster.Namespace(ctx)}
 		link := s.refused("a", "", "DomainNotFound")
 		cluster.CreateDomain(ctx, s.domain.DeepCopy())
@@ -65,7 +65,7 @@ var _ = withController("A domain", func() {
 
 	It("is HostTaken while an older one has one of its hosts, and goes on serving on the others", func(ctx context.Context) {
 		older := newSite(ctx, "")
-		// Domains of the same second are ordered by name.
+		// Of two domains created in the same second, the first by name counts as older, so give this one a later name.
 		newer := site{ctx: ctx, domain: cluster.Domain(), namespace: older.namespace}
 		newer.domain.Name = "z" + newer.domain.Name
 		newer.decode(`url: "https://$HOST"`, &newer.domain.Spec)
@@ -86,7 +86,7 @@ var _ = withController("A domain", func() {
 		older.expect(answers{"/a": toPage("newer"), "/b": toPage("waiting")})
 	})
 
-	DescribeTable("is InvalidSpec, and grants nothing until it is mended",
+	DescribeTable("is InvalidSpec, and grants nothing until it is fixed",
 		func(ctx context.Context, field, value string) {
 			s := newSite(ctx, "codeMatching: IgnoreCase")
 			s.ready("granted", "code: a")
@@ -94,7 +94,7 @@ var _ = withController("A domain", func() {
 			Expect(s.waitDomain("InvalidSpec")).To(HavePrefix("spec." + field))
 			s.refused("waiting", "code: b", "DomainNotReady")
 			if field == "namespaceSelector" {
-				s.expect(answers{"/a": withheld})
+				s.expect(answers{"/a": refusedByPolicy})
 			} else {
 				s.expect(answers{"/a": toPage("granted"), "/b": notFound})
 			}
@@ -110,7 +110,7 @@ var _ = withController("A domain", func() {
 		Entry(nil, "namespaceSelector", "{matchExpressions: [{key: a, operator: Near}]}"),
 	)
 
-	It("is CodeMatchingChanged if it is re-created over claims of the other kind, until they are released", func(ctx context.Context) {
+	It("is CodeMatchingChanged if it is re-created while claims with the other codeMatching exist, until they are released", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		link := s.ready("a", "code: Docs")
 		s.remove(s.domain)

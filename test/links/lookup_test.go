@@ -12,7 +12,7 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// links holds the fields of links named l0, l1 and so on.
+// links holds the spec fields of several links, which are named l0, l1 and so on.
 type links []string
 
 func expectAnswers(ctx context.Context, domain string, manifests links, want answers) {
@@ -30,7 +30,7 @@ var _ = withController("A visitor's path", func() {
 			"/wiki,": toPage("l0"), "/wiki;": toPage("l0"), "/wiki:": toPage("l0"), "/wiki!": toPage("l0"), "/wiki]": toPage("l0"),
 			"/wiki%3E": toPage("l0"), "/w%69ki": toPage("l0"), "/wiki-": notFound, "/wik": notFound, "/wiki/more": notFound,
 		}),
-		Entry("finds aliases, and names that probes use elsewhere", "", links{`code: healthz, aliases: [readyz, metrics, info, "007", "a-_.~:@b"]`}, answers{
+		Entry("finds aliases, and codes such as healthz that other servers reserve", "", links{`code: healthz, aliases: [readyz, metrics, info, "007", "a-_.~:@b"]`}, answers{
 			"/healthz": toPage("l0"), "/readyz": toPage("l0"), "/metrics": toPage("l0"), "/info": toPage("l0"),
 			"/007": toPage("l0"), "/7": notFound, "/a-_.~:@b": toPage("l0"),
 		}),
@@ -49,7 +49,7 @@ var _ = withController("A visitor's path", func() {
 		Entry("does not find the first segment of a nested code", `notFoundTarget: "https://example.com/missing/{path}"`, links{"code: team/wiki"}, answers{
 			"/team/wiki": toPage("l0"), "/team": toPage("missing/team"), "/team/other": toPage("missing/team/other"),
 		}),
-		Entry("goes on into a subpathTarget as it was sent", "", links{`code: p, subpathTarget: "https://example.com/{path}"`}, answers{
+		Entry("is passed into a subpathTarget as it was sent", "", links{`code: p, subpathTarget: "https://example.com/{path}"`}, answers{
 			"/p": toPage("l0"), "/p/": toPage("l0"), "/p/a/b/": toPage("a/b/"), "/p/a%2Fb%20c": toPage("a%2Fb%20c"), "/p/a?b=c": toPage("a?b=c"),
 			"/p/https://example.org/x": toPage("https://example.org/x"), "/p//example.org": toPage("/example.org"),
 			"/p/a%0D%0Ab": toPage("a%0D%0Ab"), "/p/Go_(game)": toPage("Go_(game)"), "/pa": notFound,
@@ -108,7 +108,7 @@ var _ = withController("The lookup", func() {
 })
 
 var _ = withController("An error page", func() {
-	It("keeps what a visitor or an author typed as text", func(ctx context.Context) {
+	It("escapes any markup that a visitor or an author typed", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		s.ready("off", `code: "off", disabled: true, description: "<b>bold</b>", subpathTarget: "https://example.com/<b>"`)
 		inert := And(

@@ -14,7 +14,7 @@ import (
 )
 
 var _ = withController("A domain's policy", func() {
-	DescribeTable("withholds a link when it is tightened, and gives it back under the same code",
+	DescribeTable("stops serving a link when it is tightened, and serves it under the same code when it is relaxed",
 		func(ctx context.Context, field, value, reason string) {
 			s := newSite(ctx, `notFoundTarget: "https://example.com/missing"`)
 			link := s.ready("a", "")
@@ -22,7 +22,7 @@ var _ = withController("A domain's policy", func() {
 			Expect(cluster.WaitRefused(ctx, link, reason).Status).To(And(HaveField("Code", link.Status.Code), HaveField("Conditions", beActive("NotServed"))))
 			Expect(harness.ReadyMessage(s.refused("b", "code: b", reason))).To(ContainSubstring(field))
 			Expect(cluster.Claims(ctx, s.domain)).To(HaveLen(1), "a refused link claims nothing")
-			s.expect(answers{"/" + link.Status.Code: withheld})
+			s.expect(answers{"/" + link.Status.Code: refusedByPolicy})
 
 			s.editDomain(field + ": null")
 			cluster.WaitReady(ctx, link)
@@ -40,12 +40,12 @@ var _ = withController("A domain's policy", func() {
 		s.expect(answers{"/a": toPage("a")})
 		s.label("links: null")
 		cluster.WaitRefused(ctx, link, "NamespaceNotAllowed")
-		s.expect(answers{"/a": withheld})
+		s.expect(answers{"/a": refusedByPolicy})
 		s.editDomain("namespaceSelector: {matchExpressions: null}")
 		s.expect(answers{"/a": toPage("a")})
 	})
 
-	It("judges the host that a browser would visit, in every target field", func(ctx context.Context) {
+	It("validates the host that a browser would visit, in every target field", func(ctx context.Context) {
 		const allowed, refused = "Granted", "TargetNotAllowed"
 		want := map[string]string{
 			`target: "https://EXAMPLE.com.:8443/"`:     allowed,
@@ -85,12 +85,12 @@ var _ = withController("A domain's policy", func() {
 })
 
 var _ = withController("maxCodesPerNamespace", func() {
-	It("counts the codes of deleted links, for each namespace apart, and heals by a release or a higher limit", func(ctx context.Context) {
+	It("counts the codes of deleted links, separately for each namespace, and grants again after a release or with a higher limit", func(ctx context.Context) {
 		s := newSite(ctx, "maxCodesPerNamespace: 2")
 		s.ready("kept", "code: kept")
 		s.remove(s.ready("deleted", "code: deleted"))
 		third := s.refused("third", "", "CodeLimitReached")
-		s.stranger().ready("other", "code: other")
+		s.otherNamespace().ready("other", "code: other")
 		s.release("deleted")
 		cluster.WaitReady(ctx, third)
 

@@ -19,8 +19,8 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// site is a domain as one namespace uses it. Its methods take the fields of a
-// spec as one line of YAML, in which $HOST is the domain's own host.
+// site is a domain together with a namespace that creates links in it. Its methods take the fields
+// of a spec as one line of YAML, in which $HOST stands for the domain's host.
 type site struct {
 	ctx       context.Context
 	domain    *v1.LinkDomain
@@ -35,8 +35,8 @@ func newSite(ctx context.Context, fields string) site {
 	return s
 }
 
-// stranger is the same domain as another namespace uses it.
-func (s site) stranger() site {
+// otherNamespace returns a site with the same domain and a new namespace.
+func (s site) otherNamespace() site {
 	s.namespace = cluster.Namespace(s.ctx)
 	return s
 }
@@ -58,11 +58,13 @@ func (s site) link(name, fields string) *v1.ShortLink {
 
 func page(name string) string { return "https://example.com/" + name }
 
+// ready creates a link and waits until it is Ready.
 func (s site) ready(name, fields string) *v1.ShortLink {
 	GinkgoHelper()
 	return cluster.CreateReady(s.ctx, s.link(name, fields))
 }
 
+// refused creates a link and waits until the controller refuses it for the given reason.
 func (s site) refused(name, fields, reason string) *v1.ShortLink {
 	GinkgoHelper()
 	link := s.link(name, fields)
@@ -70,7 +72,7 @@ func (s site) refused(name, fields, reason string) *v1.ShortLink {
 	return cluster.WaitRefused(s.ctx, link, reason)
 }
 
-// patch merges fields into one top-level part of an object, and null removes one.
+// patch returns a merge patch for one top-level part of an object, such as "spec". A null value removes a field.
 func (s site) patch(part, fields string) client.Patch {
 	GinkgoHelper()
 	patch, err := yaml.YAMLToJSON([]byte("{" + part + ": {" + s.expand(fields) + "}}"))
@@ -132,11 +134,11 @@ func beActive(reason string) types.GomegaMatcher {
 	return ContainElement(And(HaveField("Type", "Active"), HaveField("Reason", reason)))
 }
 
-// answers maps what follows the host in a request to the answer that it must get.
+// answers maps a request's path and query to the answer that it must get.
 type answers map[string]types.GomegaMatcher
 
-// expect waits until both redirectors give all the answers at once. An index
-// that lags answers 404 to everything, so a 404 alone would prove little.
+// expect waits until each redirector gives all the wanted answers in the same attempt. A redirector that has
+// not yet seen the links answers 404 to everything, so a spec that wants a 404 should want a redirect too.
 func (s site) expect(want answers, options ...harness.VisitOption) {
 	GinkgoHelper()
 	for _, redirector := range []*harness.Redirector{proxied, direct} {
@@ -151,17 +153,17 @@ func (s site) expectFrom(redirector *harness.Redirector, want answers, options .
 			g.Expect(redirector.Visit("https://"+s.domain.Name+request, options...)).To(answer, "the answer to %.100s", request)
 		}
 	}
-	// The first success may have begun before the index caught up.
+	// Require two successes in a row, since the first attempt may have begun before the redirector caught up.
 	Eventually(check).MustPassRepeatedly(2).Should(Succeed())
 }
 
 var (
 	to = harness.RedirectTo
 
-	notFound = problem(http.StatusNotFound, "No such link")
-	withheld = problem(http.StatusNotFound, "not available")
-	gone     = problem(http.StatusGone, "was removed")
-	expired  = problem(http.StatusGone, "has expired")
+	notFound        = problem(http.StatusNotFound, "No such link")
+	refusedByPolicy = problem(http.StatusNotFound, "not available")
+	gone            = problem(http.StatusGone, "was removed")
+	expired         = problem(http.StatusGone, "has expired")
 )
 
 func toPage(name string) types.GomegaMatcher { return to(page(name)) }
@@ -181,5 +183,5 @@ func header(name string, value any) types.GomegaMatcher {
 	return HaveField("Header", HaveKeyWithValue(name, ConsistOf(value)))
 }
 
-// fromNow is a quoted time for a manifest.
+// fromNow returns the time d from now, quoted for use in a manifest.
 func fromNow(d time.Duration) string { return time.Now().Add(d).UTC().Format(`"` + time.RFC3339 + `"`) }

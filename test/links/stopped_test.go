@@ -18,7 +18,7 @@ var _ = Describe("With the controller stopped", func() {
 
 	It("expiry, edits, retirement and a tightened policy take effect", func(ctx context.Context) {
 		s := newSite(ctx, "")
-		other := s.stranger()
+		other := s.otherNamespace()
 		edited, expiring := s.ready("edited", "code: edited"), s.ready("expiring", "code: expiring")
 		leaked, switched := s.ready("leaked", "code: kept, aliases: [leaked]"), s.ready("switched", "code: switched")
 		s.ready("outside", `code: outside, target: "https://example.org/"`)
@@ -34,23 +34,23 @@ var _ = Describe("With the controller stopped", func() {
 		s.editDomain("allowedTargetHosts: [example.com], allowedSchemes: [https], namespaceSelector: {matchLabels: {links: allowed}}")
 		s.expect(answers{
 			"/edited": toPage("new"), "/expiring": expired, "/kept": toPage("leaked"), "/leaked": gone,
-			"/switched": problem(410, "switched off"), "/outside": withheld, "/mail": withheld, "/other": withheld,
+			"/switched": problem(410, "switched off"), "/outside": refusedByPolicy, "/mail": refusedByPolicy, "/other": refusedByPolicy,
 		})
 
-		By("checking that no controller had a part in it")
+		By("checking that no controller has seen these edits")
 		Expect(cluster.Links(ctx, s.namespace)).To(HaveEach(HaveField("Status.ObservedGeneration", int64(1))))
 	})
 
 	It("a forged status takes nothing, and the next controller corrects it", func(ctx context.Context) {
 		s := newSite(ctx, "")
-		other := s.stranger()
+		other := s.otherNamespace()
 		s.ready("owner", "code: docs")
 		s.remove(s.ready("deleted", "code: old"))
 		forger := other.ready("forger", "code: mine")
 		Expect(controller.Stop()).To(Succeed())
 
 		Expect(cluster.Client.Status().Patch(ctx, forger, s.patch("status", "code: docs, aliases: [old, unclaimed, mine]"))).To(Succeed())
-		// A redirector that shows this edit has seen the status before it.
+		// Changes to one object arrive in order, so a redirector that serves this edit has also seen the forged status.
 		other.edit(forger, `target: "https://example.com/forged"`)
 		want := answers{"/mine": toPage("forged"), "/docs": toPage("owner"), "/old": gone, "/unclaimed": notFound}
 		s.expect(want)

@@ -27,7 +27,7 @@ func (s site) generate(count int, target string) []string {
 }
 
 var _ = withController("A hash strategy", func() {
-	DescribeTable("gives the classic routine's codes, and a second link to one target the second",
+	DescribeTable("gives the same codes as other shorteners, and the next candidate to a second link with the same target",
 		func(ctx context.Context, strategy string, read func(string) []byte, file string) {
 			var vectors struct {
 				HashKey string
@@ -53,7 +53,7 @@ var _ = withController("A hash strategy", func() {
 		Entry(nil, "CRC32", harness.SharedData, "code-vectors.json"),
 	)
 
-	DescribeTable("goes on as Shuffled once its candidates are taken",
+	DescribeTable("falls back to Shuffled once its candidates are taken",
 		func(ctx context.Context, fields string, candidates ...string) {
 			codes := newSite(ctx, "codes: {length: 9, "+fields+"}").generate(len(candidates)+1, "https://example.com/")
 			Expect(codes[:len(candidates)]).To(Equal(candidates))
@@ -99,13 +99,13 @@ var _ = withController("Generated codes", func() {
 
 	It("grow under Random once the space is full", func(ctx context.Context) {
 		s := newSite(ctx, "codes: {strategy: Random, alphabet: ab, length: 1}")
-		s.stranger().ready("all", "code: a, aliases: [b]")
+		s.otherNamespace().ready("all", "code: a, aliases: [b]")
 		Expect(s.generate(5, page("a"))).To(HaveEach(MatchRegexp("^[ab]{2,}$")))
 	})
 
 	It("skip codes that are claimed, shared, retired, or declared by a link that has not got them", func(ctx context.Context) {
 		s := newSite(ctx, `codes: {strategy: Sequential}, sharedPrefixes: ["1"]`)
-		s.stranger().ready("claimed", `code: "0", aliases: [2/x]`)
+		s.otherNamespace().ready("claimed", `code: "0", aliases: [2/x]`)
 		s.refused("waiting", `code: "3", target: "ftp://example.com/"`, "TargetNotAllowed")
 		Expect(s.ready("a", `retiredCodes: ["4"]`).Status.Code).To(Equal("5"))
 	})

@@ -1,4 +1,4 @@
-// Package links_test checks what links and domains do, from manifest to answer.
+// Package links_test checks links and domains from end to end: it applies manifests, and checks the redirector's answers.
 //
 // All specs share one control plane and two redirectors, and each has a domain of its own.
 package links_test
@@ -16,7 +16,7 @@ import (
 
 var (
 	cluster *harness.Cluster
-	// proxied trusts the suite as a proxy, and direct does not.
+	// proxied has the suite's address in its --trusted-proxies, so it believes forwarding headers. direct does not.
 	proxied, direct *harness.Redirector
 )
 
@@ -29,15 +29,15 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	direct = cluster.StartRedirector(ctx, "--access-log", "--trusted-proxies", "192.0.2.10", "--country-header", "X-Country")
 })
 
-// withController declares specs that share one controller, which ends with the last of them.
-func withController(text string, specs func()) bool { //nolint:unparam // the result lets it stand at the top level, as Describe does
+// withController declares specs that share one controller, which is stopped after the last of them.
+func withController(text string, specs func()) bool { //nolint:unparam // the result allows `var _ = withController(…)` at the top level, as with Describe
 	return Describe(text, Ordered, ContinueOnFailure, func() {
 		BeforeAll(func(ctx context.Context) { startController(ctx) })
 		specs()
 	})
 }
 
-// startController has a stride of 1, so that Sequential codes can be foretold.
+// startController starts one controller with --stride 1, so that Sequential codes are 0, 1, 2 and so on.
 func startController(ctx context.Context) *harness.Process {
 	GinkgoHelper()
 	return cluster.StartControllers(ctx, 1, "--stride", "1")[0]

@@ -18,7 +18,7 @@ import (
 var _ = withController("A target", func() {
 	const schemes = "allowedSchemes: [https, mailto, tel, slack, com.example.app]"
 
-	It("is served byte for byte, but for what a header cannot carry", func(ctx context.Context) {
+	It("is served byte for byte, except for characters that a header cannot carry", func(ctx context.Context) {
 		locations := map[string]string{
 			"https://bücher.example/":         "https://xn--bcher-kva.example/",
 			"https://bücher.example:8443/ü ü": "https://xn--bcher-kva.example:8443/%C3%BC%20%C3%BC",
@@ -47,7 +47,7 @@ var _ = withController("A target", func() {
 		Expect(output).To(ContainSubstring("starting with https://"))
 	})
 
-	DescribeTable("that only the controller can fault is InvalidTarget, and claims nothing",
+	DescribeTable("that passes the schema but not the controller's validation is InvalidTarget, and claims nothing",
 		func(ctx context.Context, fields, message string) {
 			s := newSite(ctx, schemes+", extraHosts: [www.$HOST]")
 			link := s.refused("a", "code: a, "+fields, "InvalidTarget")
@@ -55,8 +55,8 @@ var _ = withController("A target", func() {
 			Expect(link.Status.Conditions).To(beActive("NotServed"))
 			Expect(cluster.Claims(ctx, s.domain)).To(BeEmpty())
 
-			s.edit(link, `target: "https://example.com/mended", subpathTarget: null, fallbackTarget: null`)
-			s.expect(answers{"/a": toPage("mended")})
+			s.edit(link, `target: "https://example.com/fixed", subpathTarget: null, fallbackTarget: null`)
+			s.expect(answers{"/a": toPage("fixed")})
 		},
 		Entry("a space in an opaque path", `target: "tel:1 2"`, "holds a space"),
 		Entry("a port out of range", `target: "https://example.com:99999/"`, "which browsers refuse"),

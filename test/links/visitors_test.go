@@ -108,12 +108,12 @@ var _ = withController("Variants", func() {
 		s.expect(answers{"/a": HaveField("Status", 302), "/b": HaveField("Status", 302)})
 	})
 
-	It("split visitors by their shares, and anew for each link", func() {
+	It("split visitors by their percentages, independently for each link", func() {
 		locations, counts := sample(proxied, "a", byAddress), map[string]int{}
 		for _, location := range locations {
 			counts[location]++
 		}
-		// Five standard deviations each.
+		// Each tolerance is five standard deviations.
 		Expect(counts[page("x")]).To(BeNumerically("~", 60, 35))
 		Expect(counts[page("y")]).To(BeNumerically("~", 150, 44))
 		Expect(counts[page("rest")]).To(BeNumerically("~", 90, 40))
@@ -134,7 +134,7 @@ var _ = withController("Variants", func() {
 })
 
 var _ = withController("The visitor", func() {
-	It("is the last address in X-Forwarded-For that is no trusted proxy, if the peer is one", func(ctx context.Context) {
+	It("is the last address in X-Forwarded-For that is not a trusted proxy, if the request came from a trusted proxy", func(ctx context.Context) {
 		s := newSite(ctx, "")
 		s.ready("who", "code: who")
 		s.expect(answers{"/who": toPage("who")}, from("203.0.113.7, 192.0.2.10"))

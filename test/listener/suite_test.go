@@ -1,5 +1,5 @@
-// Package listener_test sends a redirector what no browser would, on loopback, while it has only
-// a pod's memory and a bystander goes on clicking.
+// Package listener_test sends malformed, huge and slow requests to a redirector on loopback. The redirector
+// has no more memory than it would in a pod, and must go on serving an ordinary visitor throughout.
 package listener_test
 
 import (
@@ -26,17 +26,17 @@ func TestListener(t *testing.T) { harness.RunSuite(t, "Listener") }
 
 const (
 	target = "https://example.com/wiki"
-	// memoryCap is what the shipped limit leaves beside the live heap of 100,000 links. Past it, the process dies.
+	// memoryCap is the pod's default memory limit, less the live heap of 100,000 links. The process dies if it uses more.
 	memoryCap = 400 << 20
-	// patience bounds every wait for the redirector.
-	patience = 30 * time.Second
+	// ioTimeout limits every wait for the redirector.
+	ioTimeout = 30 * time.Second
 )
 
 var (
 	cluster    *harness.Cluster
 	redirector *harness.Redirector
-	// start is a request for the link, less the empty line that ends it.
-	start string
+	// requestHead is the beginning of a request for the link. It lacks the empty line that ends the headers.
+	requestHead string
 )
 
 var _ = BeforeSuite(func(ctx context.Context) {
@@ -47,7 +47,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	cluster.StartControllers(ctx, 1)
 	domain := cluster.CreateDomain(ctx, cluster.Domain())
 	cluster.CreateReady(ctx, harness.Link(domain, cluster.Namespace(ctx), "wiki", target, harness.WithCode("wiki")))
-	start = "GET /wiki HTTP/1.1\r\nHost: " + domain.Name + "\r\n"
+	requestHead = "GET /wiki HTTP/1.1\r\nHost: " + domain.Name + "\r\n"
 })
 
 func startRedirector(ctx context.Context, limits ...string) {
@@ -67,9 +67,9 @@ type client struct {
 
 func dial() client {
 	GinkgoHelper()
-	conn, err := net.DialTimeout("tcp", redirector.Address, patience)
+	conn, err := net.DialTimeout("tcp", redirector.Address, ioTimeout)
 	Expect(err).NotTo(HaveOccurred())
-	Expect(conn.SetDeadline(time.Now().Add(patience))).To(Succeed())
+	Expect(conn.SetDeadline(time.Now().Add(ioTimeout))).To(Succeed())
 	return client{conn, bufio.NewReaderSize(conn, 512)}
 }
 
@@ -82,7 +82,7 @@ func connect(text string) client {
 	return c
 }
 
-// status returns that of the next answer.
+// status reads the next response and returns its status code.
 func (c client) status() (int, error) {
 	response, err := http.ReadResponse(c.reader, nil)
 	if err != nil {
@@ -93,20 +93,21 @@ func (c client) status() (int, error) {
 	return response.StatusCode, err
 }
 
-// expectClosed reads on until the redirector ends the connection.
+// expectClosed reads until the redirector closes the connection.
 func (c client) expectClosed() {
 	GinkgoHelper()
 	_, err := io.Copy(io.Discard, c.reader)
 	Expect(err).To(Or(Not(HaveOccurred()), MatchError(ContainSubstring("connection reset"))))
 }
 
-// clickMeanwhile visits the link until the spec ends, on new connections and on one that it keeps, as a proxy would.
+// clickMeanwhile acts as an ordinary visitor until the spec ends. It requests the link on new
+// connections, and on one that it keeps open as a proxy would.
 func clickMeanwhile() {
 	ctx, stop := context.WithCancel(context.Background())
 	click := func(c client) {
-		Expect(c.SetDeadline(time.Now().Add(patience))).To(Succeed())
-		Expect(io.WriteString(c, start+"\r\n")).Error().NotTo(HaveOccurred())
-		Expect(c.status()).To(Equal(http.StatusFound), "the bystander's answer")
+		Expect(c.SetDeadline(time.Now().Add(ioTimeout))).To(Succeed())
+		Expect(io.WriteString(c, requestHead+"\r\n")).Error().NotTo(HaveOccurred())
+		Expect(c.status()).To(Equal(http.StatusFound), "the answer to the ordinary visitor")
 	}
 	var clicking sync.WaitGroup
 	clicking.Go(func() {

@@ -19,7 +19,7 @@ import (
 
 const url = "--set=url=https://go.example.com"
 
-// jsonSchema is the part of a JSON or OpenAPI schema that says which fields and choices there are.
+// jsonSchema is the part of a JSON or OpenAPI schema that lists the fields and their enum values.
 type jsonSchema struct {
 	Properties map[string]jsonSchema
 	Enum       []any
@@ -43,7 +43,7 @@ var _ = Describe("The chart", func() {
 			}
 		}
 
-		By("spelling out some defaults, and otherwise running the same pods")
+		By("comparing the Deployments, apart from some defaults that the chart spells out")
 		for _, want := range fromKustomize.deployments() {
 			got := as[appsv1.Deployment](fromChart, "Deployment/"+want.Name).Spec
 			container, wanted := &got.Template.Spec.Containers[0], want.Spec.Template.Spec.Containers[0]
@@ -79,7 +79,7 @@ var _ = Describe("The chart", func() {
 		Expect(binding.Subjects).To(ConsistOf(HaveField("Namespace", "2027")))
 	})
 
-	It("routes every host that can be named, under its path", func(ctx context.Context) {
+	It("routes every host that an Ingress can name, under the domain's path", func(ctx context.Context) {
 		ingress := as[networkingv1.Ingress](templated(components, customised)(ctx), "Ingress/shortlink").Spec
 		var routes []string
 		for _, rule := range ingress.Rules {
@@ -136,9 +136,9 @@ var _ = Describe("The chart", func() {
 		Entry("a misspelt value", "ingress.clasName=traefik", "'clasName' not allowed"),
 		Entry("a second URL", "domain.spec.url=https://example.com", "'url' not allowed"),
 		Entry("an unknown strategy", "domain.spec.codes.strategy=Short", "strategy.*must be one of 'Shuffled'"),
-		Entry("a memory limit that GOMEMLIMIT cannot follow", "redirector.resources.limits.memory=1.5G", `limits/memory.*Mi\|Gi`),
-		Entry("a way in to an API that is off", "api.ingress.host=api.example.com", "set api.enabled=true"),
+		Entry("a memory limit that GOMEMLIMIT cannot be computed from", "redirector.resources.limits.memory=1.5G", `limits/memory.*Mi\|Gi`),
+		Entry("an Ingress for an API that is turned off", "api.ingress.host=api.example.com", "set api.enabled=true"),
 		Entry("a route without a Gateway", "httpRoute.enabled=true", "name your Gateway"),
-		Entry("a country header that nobody may send", "redirector.countryHeader=X-Country", "name them in redirector.trustedProxies"),
+		Entry("a country header without any trusted proxy", "redirector.countryHeader=X-Country", "name them in redirector.trustedProxies"),
 	)
 })

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// foreignCRDs are other projects' CRDs, in Go modules that are downloaded and never compiled.
-// No go.sum covers those, so their checksums are here.
+// foreignCRDs are other projects' CRDs. They are read from Go modules that are downloaded but never
+// compiled. No go.sum lists those modules, so their checksums are pinned here.
 var foreignCRDs = []struct {
 	module, sum string
 	files       []string
@@ -39,7 +39,7 @@ func installForeignCRDs(ctx context.Context) {
 	foreignInstalled.Do(func() {
 		for _, source := range foreignCRDs {
 			download := exec.CommandContext(ctx, "go", "mod", "download", "-json", source.module)
-			download.Dir = GinkgoT().TempDir() // outside any module, whose go.sum this would change
+			download.Dir = GinkgoT().TempDir() // Inside a module, the download would change its go.sum.
 			var module struct{ Dir, Sum string }
 			Expect(json.Unmarshal([]byte(output(download)), &module)).To(Succeed())
 			Expect(module.Sum).To(Equal(source.sum), source.module)

@@ -56,7 +56,7 @@ var (
 	matcher    = regexp.MustCompile(`(\w+)=~?"([^"]*)"`)
 )
 
-// seriesOf returns a pattern for each line of /metrics that a query relies on. It leaves out the
+// seriesOf returns a regular expression for each line of /metrics that a query relies on. It leaves out the
 // metric "up" and the label "job", which Prometheus adds.
 func seriesOf(query string) (patterns []string) {
 	for _, found := range selector.FindAllStringSubmatch(notMetrics.ReplaceAllString(query, " "), -1) {
@@ -89,7 +89,7 @@ func scrapeBoth(ctx context.Context) (pages string) {
 }
 
 var _ = Describe("Monitoring", func() {
-	DescribeTable("names only metrics and label values that the programs have from the start", func(ctx context.Context, render renderer) {
+	DescribeTable("names only metrics and label values that the programs export as soon as they start", func(ctx context.Context, render renderer) {
 		objects := render(ctx)
 		queries := objects.dashboardQueries()
 		for _, alert := range objects.alerts() {

@@ -19,7 +19,8 @@ import (
 var _ = Describe("A Helm release", func() {
 	It("keeps its domain and links through an upgrade, an uninstall and a new install", func(ctx context.Context) {
 		const namespace = "--namespace=" + local.Namespace
-		// The control plane already has config/rbac, which the release takes over and must give back.
+		// The control plane already has the objects of config/rbac. The release adopts them, and uninstalling
+		// it deletes them, so the cleanup applies them again for the other specs.
 		output(helm(ctx, "install", "shortlink", chart, namespace, url, "--take-ownership"))
 		DeferCleanup(func(ctx context.Context) {
 			output(helm(ctx, "uninstall", "shortlink", namespace, "--ignore-not-found"))

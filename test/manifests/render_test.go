@@ -32,6 +32,7 @@ func kustomized(ctx context.Context) rendering {
 	return parse(output(cluster.Kubectl(ctx, "kustomize", filepath.Join(cluster.Checkout, "test", "manifests", "testdata"))))
 }
 
+// templated returns a renderer that runs `helm template` on the chart with the given flags.
 func templated(flags ...string) renderer {
 	return func(ctx context.Context) rendering {
 		GinkgoHelper()

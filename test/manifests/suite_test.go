@@ -36,13 +36,13 @@ func output(cmd *exec.Cmd) string {
 	return string(stdout)
 }
 
-// tool finds an optional program through the variable of its name in capitals, or else on PATH.
+// tool finds an optional program. For "helm", it uses the variable HELM if that is set, and PATH otherwise.
 func tool(name string) (path string, found bool) {
 	path, err := exec.LookPath(cmp.Or(os.Getenv(strings.ToUpper(name)), name))
 	return path, err == nil
 }
 
-// helm returns a command that knows only the suite's control plane, and none of the user's settings.
+// helm returns a command that connects to the suite's control plane and ignores the user's settings.
 func helm(ctx context.Context, args ...string) *exec.Cmd {
 	GinkgoHelper()
 	path, found := tool("helm")

@@ -15,7 +15,7 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// tryApply has the API server judge an object, unknown fields included, without storing it.
+// tryApply has the API server validate an object without storing it. An unknown field is an error.
 func tryApply(ctx context.Context, object *unstructured.Unstructured) error {
 	return cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object.DeepCopy()),
 		client.FieldOwner("manifests"), client.ForceOwnership, client.DryRunAll)
@@ -51,7 +51,7 @@ var _ = DescribeTableSubtree("What is rendered by", func(render renderer) {
 		}
 	})
 
-	It("keeps Go under each memory limit, and a replica of each server through a drain", func() {
+	It("sets GOMEMLIMIT below each memory limit, and keeps a replica of each server running while a node is drained", func() {
 		for _, deployment := range objects.deployments() {
 			container := deployment.Spec.Template.Spec.Containers[0]
 			var goLimit corev1.EnvVar

@@ -16,7 +16,7 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// redirectRate returns how many redirects a second 16 clients get.
+// redirectRate returns the redirects per second that 16 concurrent clients get in total.
 func (f *flood) redirectRate() float64 {
 	var answered atomic.Int64
 	var clients sync.WaitGroup

@@ -23,7 +23,7 @@ const (
 	phoneBrowser = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
 )
 
-// addHistory stores 45 days of made-up clicks, and returns how many the last 30 have.
+// addHistory stores 45 days of made-up clicks, and returns the number of clicks in the last 30 days.
 func addHistory(ctx context.Context, dsn string, code *stats.Code) (month int64) {
 	GinkgoHelper()
 	percents := map[stats.Dimension]map[string]int64{
@@ -134,7 +134,7 @@ var _ = Describe("A visitor with a browser", Ordered, ContinueOnFailure, func() 
 		for _, path := range []string{"/counted.qr", "/counted+", "/info/counted", "/?q=counted", "/counted"} {
 			Expect(redirector.Visit(site+path, harness.WithHeader("User-Agent", phoneBrowser))).To(HaveField("Status", BeElementOf(200, 302)))
 		}
-		// The click came last, so a report that has it would have the others too.
+		// The real click was sent last. Once the page shows it, it would also show the other requests if they had been counted.
 		Eventually(func() []string {
 			b.open(site + "/counted+")
 			return b.texts(".breakdowns tr")
@@ -152,10 +152,10 @@ var _ = Describe("A visitor with a browser", Ordered, ContinueOnFailure, func() 
 			Expect(read(b, chromedp.Evaluate[int64]("document.documentElement.scrollWidth"))).To(BeNumerically("<=", width), path)
 			Expect(b.texts("h1")).To(HaveLen(1), path)
 			Expect(b.texts("[style], img:not([alt]), svg:not([aria-hidden], [aria-hidden] *)")).To(BeEmpty(), path)
-			b.photograph(name + "-" + scheme)
+			b.saveScreenshot(name + "-" + scheme)
 		}
 	},
-		Entry("on a desktop, in the light", int64(1000), "light", "rgb(246, 247, 249)"),
-		Entry("on a phone, in the dark", int64(360), "dark", "rgb(15, 17, 22)"),
+		Entry("on a desktop, in light mode", int64(1000), "light", "rgb(246, 247, 249)"),
+		Entry("on a phone, in dark mode", int64(360), "dark", "rgb(15, 17, 22)"),
 	)
 })

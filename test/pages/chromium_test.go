@@ -49,7 +49,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	Expect(chromedp.Do(b.tab, steps...)).To(Succeed())
 }
 
-// load takes steps that lead to another page, and waits for it.
+// load runs steps that navigate to another page, and waits for that page.
 func (b browser) load(steps ...chromedp.Action[chromedp.Void]) {
 	GinkgoHelper()
 	Expect(chromedp.RunResponse(b.tab, steps...)).Error().NotTo(HaveOccurred())
@@ -75,15 +75,15 @@ func read[T any](b browser, action chromedp.Action[T]) T {
 	return value
 }
 
-// texts returns the text of every element that a CSS selector picks, with its white space evened out.
+// texts returns the text of every element that matches a CSS selector, with runs of white space collapsed.
 func (b browser) texts(selector string) []string {
 	GinkgoHelper()
 	return read(b, chromedp.Evaluate[[]string](
 		"[...document.querySelectorAll(`"+selector+"`)].map(e => e.innerText.trim().replace(/\\s+/g, ' '))"))
 }
 
-// photograph saves the page in the folder that SHORTLINK_SCREENSHOTS names, if it names one.
-func (b browser) photograph(name string) {
+// saveScreenshot saves a picture of the page in the folder SHORTLINK_SCREENSHOTS, if that variable is set.
+func (b browser) saveScreenshot(name string) {
 	GinkgoHelper()
 	if dir := os.Getenv("SHORTLINK_SCREENSHOTS"); dir != "" {
 		Expect(os.WriteFile(filepath.Join(dir, name+".png"), read(b, chromedp.FullScreenshot(100)), 0o644)).To(Succeed())

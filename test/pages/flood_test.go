@@ -18,9 +18,9 @@ import (
 
 const (
 	floodTarget = "https://example.com/popular"
-	// floodClients is more than the workers and their queue hold.
+	// floodClients is more than the redirector's page workers and their queue can hold together.
 	floodClients = 96
-	// floodInterval holds the flood to 1,000 requests a second.
+	// floodInterval limits the flood to 1,000 requests a second.
 	floodInterval = time.Millisecond
 )
 
@@ -40,7 +40,7 @@ func newFlood(ctx context.Context) *flood {
 	return &flood{Redirector: cluster.StartRedirector(ctx, "--stats-database", dsn), url: link.Status.URL}
 }
 
-// during floods for as long as work takes.
+// during sends the flood for as long as work runs.
 func (f *flood) during(work func()) {
 	ticker, stop := time.NewTicker(floodInterval), make(chan struct{})
 	var clients sync.WaitGroup
@@ -81,7 +81,7 @@ func (f *flood) send(n int64) {
 }
 
 var _ = Describe("A flood of QR and info requests", harness.Race, func() {
-	It("is shed while every redirect is answered", func(ctx context.Context) {
+	It("is partly refused with 503, while every redirect is answered", func(ctx context.Context) {
 		f := newFlood(ctx)
 		f.during(func() {
 			Eventually(f.shed.Load).Should(BeNumerically(">", 0))

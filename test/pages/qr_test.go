@@ -18,7 +18,7 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// scan reads a PNG that holds a QR code and nothing else, with a decoder that shares nothing with the encoder.
+// scan decodes a PNG that holds only a QR code. It uses a different library from the one that the redirector encodes with.
 func scan(content []byte) string {
 	GinkgoHelper()
 	picture, err := png.Decode(bytes.NewReader(content))
@@ -30,7 +30,7 @@ func scan(content []byte) string {
 	return result.GetText()
 }
 
-var _ = Describe("A QR code, asked for by another host than the public one", Ordered, func() {
+var _ = Describe("A QR code, requested through one of the domain's extra hosts", Ordered, func() {
 	var redirector *harness.Redirector
 	var links []*v1.ShortLink
 	address := func(link *v1.ShortLink, query string) string {
@@ -62,7 +62,7 @@ var _ = Describe("A QR code, asked for by another host than the public one", Ord
 		b := startChromium()
 		for _, link := range links {
 			b.open(address(link, "format=svg"))
-			// The decoder takes every module to be as wide as the first, so they must be whole pixels.
+			// The decoder assumes that all modules (the code's squares) are equally wide, so each must be a whole number of pixels.
 			size := 6 * read(b, chromedp.Evaluate[int64]("document.documentElement.viewBox.baseVal.width"))
 			b.resize(size, size, "dark")
 			b.open(address(link, fmt.Sprintf("format=svg&size=%d", size)))

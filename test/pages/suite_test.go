@@ -1,3 +1,4 @@
+// Package pages checks the redirector's QR codes, info pages and directory, mostly in a real browser.
 package pages
 
 import (

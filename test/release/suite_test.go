@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package release gets the programs as users do, and runs them outside the checkout. It builds
+// Package release installs the programs in the ways that users do, and runs them outside the checkout. It builds
 // only this machine's platform. `make test-release` runs it.
 package release
 
@@ -46,7 +46,7 @@ func (s shell) run(ctx context.Context, program string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// expectProgramsRun uses the programs in a folder, with no kubeconfig and no checkout in reach.
+// expectProgramsRun checks that the programs in the folder bin work without a kubeconfig or a checkout.
 func expectProgramsRun(ctx context.Context, bin, version string) {
 	GinkgoHelper()
 	user := shell{dir: bin, env: []string{"HOME=" + bin, "KUBECONFIG=" + bin + "/absent"}}

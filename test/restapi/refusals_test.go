@@ -49,7 +49,7 @@ var _ = Describe("The API", func() {
 		Expect(shared.Metric(ctx, `shortlink_api_requests_total{operation="shorten",status="413"}`)).To(BeEquivalentTo(1))
 	})
 
-	It("takes back a link that the controller refuses", func(ctx context.Context) {
+	It("deletes a link that the controller refuses", func(ctx context.Context) {
 		domain := cluster.Domain()
 		domain.Spec.MaxCodesPerNamespace = 1
 		owner := newUser(ctx, domain)
@@ -58,7 +58,7 @@ var _ = Describe("The API", func() {
 		Expect(cluster.Links(ctx, owner.namespace)).To(HaveLen(1))
 	})
 
-	It("tells nobody of another namespace, through reuse either", func(ctx context.Context) {
+	It("reveals nothing about another namespace, even when the same URL is shortened again", func(ctx context.Context) {
 		owner := newUser(ctx, cluster.Domain())
 		id := owner.mustShorten(shared, page)
 		neighbour := user{namespace: cluster.Namespace(ctx), domain: owner.domain}.as(ctx, "editor", "shortlink-edit")
@@ -72,7 +72,7 @@ var _ = Describe("The API", func() {
 		Expect(neighbour.shorten(shared, page)).Error().To(beRefusal(403, "forbidden", "may not create"))
 	})
 
-	It("limits each address, and each accepted key apart from it", func(ctx context.Context) {
+	It("rate-limits each client address, and gives each accepted key a limit of its own", func(ctx context.Context) {
 		owner := newUser(ctx, cluster.Domain())
 		limited, clock := startWithClock(ctx, "always", 2)
 		owner.mustShorten(limited, page)
@@ -88,11 +88,11 @@ var _ = Describe("The API", func() {
 		owner.mustShorten(limited, page)
 	})
 
-	It("gives a forged status nothing", func(ctx context.Context) {
+	It("reveals nothing to the owner of a link whose status forges another link's code", func(ctx context.Context) {
 		owner := newUser(ctx, cluster.Domain())
 		id := owner.mustShorten(shared, page)
 		forger := user{namespace: cluster.Namespace(ctx), domain: owner.domain}.as(ctx, "editor", "shortlink-edit")
-		// The controller leaves the status codes of a link that it refuses.
+		// Use a refused link, because the controller does not correct the codes in such a link's status.
 		link := harness.Link(owner.domain, forger.namespace, "forged", "ftp://example.com/")
 		cluster.CreateLinks(ctx, link)
 		link = cluster.WaitRefused(ctx, link, "TargetNotAllowed")

@@ -17,8 +17,8 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// startWithClock runs an API inside the test, where its clock can be set. It is given an
-// administrator's certificate, so any refusal shows that callers do not inherit it.
+// startWithClock runs an API inside the test process, with a fake clock. The API has an administrator's
+// certificate, so any spec in which a caller is refused also shows that callers do not inherit those rights.
 func startWithClock(ctx context.Context, reuse restapi.Reuse, burst int) (api, *clocktesting.FakeClock) {
 	GinkgoHelper()
 	clock := clocktesting.NewFakeClock(time.Now())
@@ -58,20 +58,20 @@ var _ = Describe("Shortening a URL again", func() {
 		return ids
 	}
 
-	It("under always, makes one link of 50 parallel requests to two replicas", harness.Race, func(ctx context.Context) {
+	It("with --reuse always, makes one link for 50 parallel requests to two replicas", harness.Race, func(ctx context.Context) {
 		ids := inParallel(shared, startAPI(ctx))
 		links := cluster.Links(ctx, owner.namespace)
 		Expect(links).To(HaveLen(1))
 		Expect(ids).To(HaveEach(links[0].Status.URL))
 
-		By("moving on, once, from a link that was given another target")
+		By("making one new link after the first was given another target")
 		cluster.Edit(ctx, &links[0], harness.WithTarget("https://example.com/other"))
 		second := owner.mustShorten(shared, page)
 		Expect(second).NotTo(Equal(ids[0]))
 		Expect(owner.shorten(shared, " "+page+"\n")).To(Equal(second))
 	})
 
-	It("under recent, keeps a code asked for every 50 minutes, and not one left for 61", func(ctx context.Context) {
+	It("with --reuse recent, reuses a link that is requested every 50 minutes, but not after 61 minutes", func(ctx context.Context) {
 		recent, clock := startWithClock(ctx, restapi.ReuseRecent, 100)
 		ids := inParallel(recent)
 		Expect(ids).To(HaveEach(ids[0]))
@@ -83,21 +83,21 @@ var _ = Describe("Shortening a URL again", func() {
 		Expect(owner.shorten(recent, page)).NotTo(Equal(ids[0]))
 	})
 
-	It("under recent, forgets a link that is disabled, deleted or crowded out", func(ctx context.Context) {
+	It("with --reuse recent, forgets a link that is disabled, deleted or evicted from the full table", func(ctx context.Context) {
 		recent, _ := startWithClock(ctx, restapi.ReuseRecent, 100)
 		deleted := owner.mustShorten(recent, page)
 		Expect(cluster.Client.Delete(ctx, &cluster.Links(ctx, owner.namespace)[0])).To(Succeed())
 		disabled := owner.mustShorten(recent, page)
 		Expect(disabled).NotTo(Equal(deleted))
 		cluster.Edit(ctx, &cluster.Links(ctx, owner.namespace)[0], func(s *v1.ShortLinkSpec) { s.Disabled = true })
-		crowded := owner.mustShorten(recent, page)
-		Expect(crowded).NotTo(Equal(disabled))
+		evicted := owner.mustShorten(recent, page)
+		Expect(evicted).NotTo(Equal(disabled))
 		owner.mustShorten(recent, page+"&c")
 		owner.mustShorten(recent, page+"&d")
-		Expect(owner.shorten(recent, page)).NotTo(Equal(crowded))
+		Expect(owner.shorten(recent, page)).NotTo(Equal(evicted))
 	})
 
-	It("under never, makes a new link, here with the key in the query", func(ctx context.Context) {
+	It("with --reuse never, makes a new link, here with the key in the query", func(ctx context.Context) {
 		never := startAPI(ctx, "--reuse", "never", "--allow-key-in-query", "--namespace", owner.namespace)
 		first := owner.mustShorten(never, page)
 		Expect(never.send("POST", "?domain="+owner.domain.Name+"&key="+owner.key, `{"longUrl": "`+page+`"}`)).To(HaveField("Id", Not(Equal(first))))

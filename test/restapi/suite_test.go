@@ -1,4 +1,4 @@
-// Package restapi_test calls the REST API with real tokens, through Google's own client and bare HTTP.
+// Package restapi_test calls the REST API with real tokens, through Google's own client and through plain HTTP.
 //
 // All specs share one control plane and one controller, and each has a domain and a namespace of its own.
 package restapi_test
@@ -30,8 +30,9 @@ const page = "https://example.com/page?a=1&b=2"
 var (
 	cluster    *harness.Cluster
 	redirector *harness.Redirector
-	shared     api
-	// direct uses no proxy.
+	// shared is the API that specs use unless they need flags of their own.
+	shared api
+	// direct is an HTTP client that ignores any proxy settings.
 	direct = &http.Client{Transport: &http.Transport{}, Timeout: time.Minute}
 )
 
@@ -45,7 +46,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	shared = startAPI(ctx, "--stats-database", database, "--log-level", "debug", "--rate-limit", "10000")
 })
 
-// api is a running API. Process is nil for one inside the test.
+// api is a running API. Process is nil if it runs inside the test process.
 type api struct {
 	*harness.Process
 	address string
@@ -60,7 +61,7 @@ func startAPI(ctx context.Context, flags ...string) api {
 	return api{Process: process, address: address}
 }
 
-// send makes a bare request. A refusal is a *googleapi.Error, as Google's client reads it.
+// send makes a request without Google's client. An error response is returned as a *googleapi.Error, as that client would return it.
 func (a api) send(method, query, body string) (*urlshortener.Url, error) {
 	request, err := http.NewRequest(method, "http://"+a.address+"/urlshortener/v1/url"+query, strings.NewReader(body))
 	if err != nil {
@@ -82,13 +83,14 @@ func (a api) send(method, query, body string) (*urlshortener.Url, error) {
 	return answer, json.Unmarshal(content, answer)
 }
 
-// user is a key, and the namespace and domain that it asks about.
+// user is a caller of the API: a key, and the namespace and domain that its requests name.
 type user struct {
 	key, namespace string
 	domain         *v1.LinkDomain
 }
 
-// newUser may edit the links of a new namespace, and the shared API knows its domain.
+// newUser creates the domain and a namespace, and returns a user who may edit that namespace's links.
+// It waits until the shared API has seen the domain.
 func newUser(ctx context.Context, domain *v1.LinkDomain) user {
 	GinkgoHelper()
 	u := user{namespace: cluster.Namespace(ctx), domain: cluster.CreateDomain(ctx, domain)}
@@ -97,6 +99,7 @@ func newUser(ctx context.Context, domain *v1.LinkDomain) user {
 	return u
 }
 
+// as returns a copy of the user whose key belongs to a service account with the given roles.
 func (u user) as(ctx context.Context, account string, roles ...string) user {
 	GinkgoHelper()
 	var err error
@@ -105,7 +108,7 @@ func (u user) as(ctx context.Context, account string, roles ...string) user {
 	return u
 }
 
-// RoundTrip adds what Google's client has no setting for.
+// RoundTrip adds the key, the namespace and the domain to a request, since Google's client has no settings for them.
 func (u user) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	if u.key != "" {
@@ -115,7 +118,7 @@ func (u user) RoundTrip(r *http.Request) (*http.Response, error) {
 	return direct.Transport.RoundTrip(r)
 }
 
-// at returns Google's client. Without WithHTTPClient it would search the network for credentials.
+// at returns Google's client, set up to call a as this user. Without WithHTTPClient it would search the network for credentials.
 func (u user) at(a api) *urlshortener.UrlService {
 	GinkgoHelper()
 	service, err := urlshortener.NewService(context.Background(),
@@ -140,7 +143,7 @@ func (u user) mustShorten(a api, longURL string) string {
 	return id
 }
 
-// beRefusal matches goo.gl's error shape.
+// beRefusal matches an error response in goo.gl's format.
 func beRefusal(status int, reason, message string) types.GomegaMatcher {
 	return And(HaveField("Code", status), HaveField("Message", ContainSubstring(message)), HaveField("Body", ContainSubstring(`"domain"`)),
 		HaveField("Errors", ConsistOf(And(HaveField("Reason", reason), HaveField("Message", ContainSubstring(message))))))

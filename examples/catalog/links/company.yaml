@@ -9,7 +9,7 @@ spec:
   target: https://example.com/handbook
   subpathTarget: https://example.com/handbook/{path}
 ---
-# Printed on the badges. Its code was generated, and then pinned.
+# This link is printed on visitors' badges. Its code was generated, and `kubectl shortlink pin` then wrote it here.
 apiVersion: shortlink.dev/v1
 kind: ShortLink
 metadata:

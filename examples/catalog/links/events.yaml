@@ -1,4 +1,4 @@
-# It has expired, and is still healthy: it does what it says.
+# This link has expired and leads to its fallback. GitOps tools still show it as healthy, since that is what its spec asks for.
 apiVersion: shortlink.dev/v1
 kind: ShortLink
 metadata:

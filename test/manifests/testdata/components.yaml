@@ -1,4 +1,4 @@
-# The values that match kustomization.yaml.
+# Chart values that turn on the same components as kustomization.yaml in this folder.
 url: https://go.example.com
 httpRoute:
   enabled: true

@@ -1,4 +1,4 @@
-# Goes on top of components.yaml, and leaves little at its default.
+# Chart values that are applied on top of components.yaml, and change nearly every default.
 url: https://Go.Example.com:8443/s/
 image: {repository: registry.example.com/shortlink, tag: "1.10", pullPolicy: Always, pullSecrets: [registry]}
 domain:

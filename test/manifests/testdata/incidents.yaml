@@ -1,4 +1,4 @@
-# For `promtool test rules`. The suite writes alerts.json from the PrometheusRule.
+# Test cases for the alerts, which `promtool test rules` runs. The suite writes alerts.json from the PrometheusRule.
 rule_files: [alerts.json]
 tests:
 - name: a healthy hour, with typos, a standby and a recent burst

@@ -1,4 +1,4 @@
-# Every component, as an overlay would add them.
+# An overlay that adds every component.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

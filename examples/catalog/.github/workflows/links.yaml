@@ -1,4 +1,4 @@
-# Annotates a pull request with what the cluster would refuse. It needs no cluster and no secret.
+# Annotates a pull request with any link that the cluster would refuse. It needs no cluster and no secret.
 name: links
 on: pull_request
 permissions:

@@ -21,9 +21,9 @@ var _ = withController("A link", func() {
 		Eventually(direct.Visiting(wiki + "-old")).Should(HaveField("Location", wiki))
 	})
 
-	It("gets an alias when a release makes room, whatever refusal it shows", func(ctx context.Context) {
+	It("gets a waiting alias once a released claim brings it under the code limit, even while its status says CodeTaken", func(ctx context.Context) {
 		s := newSite(ctx, "maxCodesPerNamespace: 1")
-		s.stranger().ready("holder", "code: taken")
+		s.otherNamespace().ready("holder", "code: taken")
 		filler := s.ready("filler", "code: filler")
 		s.refused("a", "code: taken, aliases: [spare]", "CodeTaken")
 		Expect(cluster.Client.Delete(ctx, filler)).To(Succeed())
