@@ -108,7 +108,7 @@ func lookUpParents(path string, standingOf func(Spelling) Standing) (_ Reading, 
 		// A segment may hold "%2F", so decoded it can have more slashes than the one before it.
 		segment := path[slash:end]
 		for range 1 + strings.Count(segment, "%2F") + strings.Count(segment, "%2f") {
-			parent = parent.withoutLastSegment()
+			parent.dropLastSegment()
 		}
 		end = slash
 	}

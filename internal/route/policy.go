@@ -62,8 +62,11 @@ func (d *Domain) allowsHost(url *target.URL) bool {
 // leadsTo reports whether url is the short URL of one of a link's codes.
 func (d *Domain) leadsTo(url *target.URL, declared, held []string) bool {
 	path, own := d.OwnPath(url)
+	if !own {
+		return false
+	}
 	path = TrimPasted(strings.TrimSuffix(path, "/"+target.Placeholder))
-	return own && (code.Contains(declared, path, d.Spec.CodeMatching) || code.Contains(held, path, d.Spec.CodeMatching))
+	return code.Contains(declared, path, d.Spec.CodeMatching) || code.Contains(held, path, d.Spec.CodeMatching)
 }
 
 // OwnPath reports whether url leads to this domain. If so, it also returns the part of the path
@@ -103,4 +106,10 @@ func (d *Domain) CutPrefix(path string) (rest string, found bool) {
 
 // TrimPasted removes a trailing slash and the punctuation that sticks to a URL
 // in a sentence. No code ends in any of them.
-func TrimPasted(path string) string { return strings.TrimRight(path, "/.,;:!)]>") }
+func TrimPasted(path string) string {
+	// Every redirect passes here, and strings.TrimRight would build a table of these bytes each time.
+	for path != "" && strings.IndexByte("/.,;:!)]>", path[len(path)-1]) >= 0 {
+		path = path[:len(path)-1]
+	}
+	return path
+}

@@ -6,9 +6,9 @@ import "github.com/valyala/fasthttp"
 // and then either redirected (redirect.go) or shown a page (page.go).
 func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 	req := readRequest(ctx)
-	redirect, page := s.resolve(&req)
-	if page != nil {
+	var to redirect
+	if page := s.resolve(&req, &to); page != nil {
 		return page.render(s, ctx)
 	}
-	return s.redirect(ctx, &redirect)
+	return s.redirect(ctx, &to)
 }
