@@ -15,7 +15,8 @@ import (
 
 func cacheOptions(sources *watch.Sources) cache.Options {
 	return cache.Options{
-		// Or one careless read of a Secret would start a cluster-wide watch.
+		// Without this, one read of a Secret through the cache would start a watch of all Secrets in the
+		// cluster.
 		ReaderFailOnMissingInformer: true,
 		NewInformer: func(_ toolscache.ListerWatcher, object runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 			return strippingInformer{toolscache.NewSharedIndexInformer(sourceOf(object, sources), object, resync, indexers)}
@@ -23,8 +24,8 @@ func cacheOptions(sources *watch.Sources) cache.Options {
 	}
 }
 
-// startedCache is one that was filled before the manager starts. A manager that
-// is told to stop while it waits for its cache spins for ever instead.
+// startedCache hides from the manager a cache that Replica.Run has already started and filled. If the
+// manager waited for the cache itself and was told to stop meanwhile, it would spin for ever.
 type startedCache struct{ cache.Cache }
 
 func (startedCache) Start(ctx context.Context) error {
@@ -32,15 +33,17 @@ func (startedCache) Start(ctx context.Context) error {
 	return nil
 }
 
-// strippingInformer has a transform that needs its own store, in place of the one that the cache gives it.
+// strippingInformer ignores the transform that the cache sets, and uses strip. That cannot be set in the
+// cache's options, because watch.Reusing needs the informer's own store.
 type strippingInformer struct{ toolscache.SharedIndexInformer }
 
 func (i strippingInformer) SetTransform(toolscache.TransformFunc) error {
 	return i.SharedIndexInformer.SetTransform(watch.Reusing(i.GetStore(), strip))
 }
 
-// strip drops what is never read, and shares what repeats. A link is only ever
-// written through its status, so it can lose more than a claim, which is updated whole.
+// strip saves memory in the cache. It drops fields that the controller never reads, and interns strings
+// that many objects repeat. A link can lose its labels, annotations and description, because only its
+// status is ever written. A claim is updated as a whole, so it must keep them.
 func strip(object any) (any, error) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
@@ -81,7 +84,8 @@ func sourceOf(object runtime.Object, sources *watch.Sources) *toolscache.ListWat
 	return sources.Namespaces
 }
 
-// namespaceMetadata is a Namespace as it is cached: only its labels matter.
+// namespaceMetadata returns an empty Namespace in the form in which it is cached: only its metadata, since
+// only its labels are read.
 func namespaceMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
 }

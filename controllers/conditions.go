@@ -11,7 +11,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
-func needsPerson(reason string) bool { return slices.Contains(stalledReasons, reason) }
+// isStalled reports whether a refusal with this reason sets the Stalled condition.
+func isStalled(reason string) bool { return slices.Contains(stalledReasons, reason) }
 
 func condition(conditionType string, holds bool, reason, message string) metav1.Condition {
 	status := metav1.ConditionFalse
@@ -29,7 +30,8 @@ func readyCondition(reason string, refusal *route.Refusal) metav1.Condition {
 	return condition(v1.ConditionReady, true, reason, "")
 }
 
-// activeCondition describes what a served link does. until is when that ends.
+// activeCondition returns the Active condition of a link that is served. until is the time at which its
+// state changes.
 func activeCondition(state route.State, until time.Time) metav1.Condition {
 	var message string
 	switch state {
@@ -44,12 +46,14 @@ func activeCondition(state route.State, until time.Time) metav1.Condition {
 	return condition(v1.ConditionActive, state == route.Redirecting, string(state), message)
 }
 
-// stamp dates conditions, keeping the time of each that has not changed its status.
-func stamp(conditions, previous []metav1.Condition, generation int64, now time.Time) []metav1.Condition {
+// withTransitionTimes fills in the generation and the transition time of each condition. A condition whose
+// status has not changed keeps its previous time.
+func withTransitionTimes(conditions, previous []metav1.Condition, generation int64, now time.Time) []metav1.Condition {
 	for i := range conditions {
 		c := &conditions[i]
 		c.ObservedGeneration, c.LastTransitionTime = generation, metav1.NewTime(now)
-		// A forged time from before 1970 might not survive being written back.
+		// Anyone who may write a status can put any time in it. One before 1970 or after 9999 is not
+		// reused, because writing it back might fail or change it.
 		if old := meta.FindStatusCondition(previous, c.Type); old != nil && old.Status == c.Status &&
 			old.LastTransitionTime.Unix() > 0 && old.LastTransitionTime.UTC().Year() <= 9999 {
 			c.LastTransitionTime = old.LastTransitionTime

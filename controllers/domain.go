@@ -24,19 +24,19 @@ import (
 
 // domainReconciler decides whether a domain may grant codes.
 type domainReconciler struct {
-	client   client.Client
-	ledger   *claims.Ledger
-	shards   *shard.Membership
-	verdicts *verdicts
-	clock    clock.PassiveClock
+	client  client.Client
+	ledger  *claims.Ledger
+	shards  *shard.Membership
+	checked *checkedDomains
+	clock   clock.PassiveClock
 }
 
 func (r *domainReconciler) setUp(mgr manager.Manager) error {
-	// One domain's hosts bear on every other's.
+	// A change to one domain can take a host from another or free one for it, so it queues all domains.
 	others := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request { return r.all(ctx) })
 	return builder.ControllerManagedBy(mgr).
 		For(&v1.LinkDomain{}).
-		WithOptions(workers(1)).
+		WithOptions(controllerOptions(1)).
 		Watches(&v1.LinkDomain{}, others, builder.WithPredicates(specChanged)).
 		WatchesRawSource(source.Func(func(ctx context.Context, queue queue) error {
 			r.shards.OnChange(func() { addAll(queue, r.all(ctx)) })
@@ -62,7 +62,8 @@ func (r *domainReconciler) all(ctx context.Context) []reconcile.Request {
 }
 
 func (r *domainReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	// With no verdict there is no grant, so this keeps links, too, from a partial tally.
+	// Wait until the ledger has counted every existing claim. No link gets a code before its domain is
+	// checked, so this also keeps links from being granted on incomplete counts.
 	if !r.ledger.HasSynced() {
 		return reconcile.Result{RequeueAfter: 50 * time.Millisecond}, nil
 	}
@@ -72,7 +73,7 @@ func (r *domainReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	}
 	i := slices.IndexFunc(list.Items, func(d v1.LinkDomain) bool { return d.Name == req.Name })
 	if i < 0 {
-		r.verdicts.set(req.Name, verdict{})
+		r.checked.set(req.Name, checkedDomain{})
 		return reconcile.Result{}, nil
 	}
 
@@ -82,16 +83,16 @@ func (r *domainReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	}
 	object, domain, hosts := &list.Items[i], domains[i], route.AssignHosts(domains)
 	refusal := cmp.Or(domain.Invalid, domain.CheckHosts(hosts), r.checkMatching(domain))
-	r.verdicts.set(req.Name, verdict{
+	r.checked.set(req.Name, checkedDomain{
 		uid: object.UID, generation: object.Generation, domain: domain,
 		refusal: *cmp.Or(refusal, &route.Refusal{}),
-		serves:  slices.ContainsFunc(domain.Hosts, func(host string) bool { return hosts[host] == domain }),
+		hasHost: slices.ContainsFunc(domain.Hosts, func(host string) bool { return hosts[host] == domain }),
 	})
 
 	conditions := []metav1.Condition{readyCondition(v1.ReasonAccepted, refusal)}
 	status := v1.LinkDomainStatus{
 		ObservedGeneration: object.Generation,
-		Conditions:         stamp(conditions, object.Status.Conditions, object.Generation, r.clock.Now()),
+		Conditions:         withTransitionTimes(conditions, object.Status.Conditions, object.Generation, r.clock.Now()),
 	}
 	if !r.shards.Owns("", req.Name) || equality.Semantic.DeepEqual(status, object.Status) {
 		return reconcile.Result{}, nil
@@ -100,8 +101,9 @@ func (r *domainReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	return retryRaces(reconcile.Result{}, r.client.Status().Update(ctx, object))
 }
 
-// checkMatching refuses a domain that was re-created over claims of the other
-// kind, whose names would no longer keep two owners of one code apart.
+// checkMatching refuses a domain that was deleted and created again with another codeMatching while its
+// old claims still exist. A claim's name depends on codeMatching, so one code could then get a second
+// claim and a second owner.
 func (r *domainReconciler) checkMatching(domain *route.Domain) *route.Refusal {
 	other := v1.MatchExact
 	if domain.Spec.CodeMatching == v1.MatchExact {

@@ -19,32 +19,33 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/controllers/claims"
+	"github.com/shortlink-operator/shortlink/controllers/internal/index"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
 	"github.com/shortlink-operator/shortlink/internal/route"
-	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// errNotYet means that something the link depends on is on its way, and will
-// queue the link when it arrives.
-var errNotYet = errors.New("waiting for the cache")
+// errCacheBehind means that the link's domain has not been checked yet, or that its namespace is not in
+// the cache yet. No retry is needed, since the link is queued again when either arrives.
+var errCacheBehind = errors.New("waiting for the cache")
 
 // linkReconciler claims a link's codes, and then writes its status once.
 type linkReconciler struct {
 	client   client.Client
 	granter  *claims.Granter
 	shards   *shard.Membership
-	verdicts *verdicts
+	domains  *checkedDomains
 	recorder events.EventRecorder
 	clock    clock.PassiveClock
-	// grouped finds links by the keys of groupsOf.
-	grouped watch.Index[v1.ShortLink]
+	// links finds cached links by the keys that domainKeys gives them.
+	links index.Index[v1.ShortLink]
 
-	// overwritten holds, by link, the resourceVersion that this replica's last
-	// write replaced. While the cache still shows it, another write would only conflict.
-	overwritten sync.Map
+	// staleVersions holds, for each link, the resourceVersion that this replica's last status write
+	// replaced. While the cache still shows that version, the link is skipped, because another write would
+	// only conflict.
+	staleVersions sync.Map
 }
 
-// decision is all that a link's status is made from.
+// decision holds everything that is needed to build a link's status.
 type decision struct {
 	claims.Grant
 	url string
@@ -55,21 +56,21 @@ type decision struct {
 func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	link := &v1.ShortLink{}
 	if err := r.client.Get(ctx, req.NamespacedName, link); apierrors.IsNotFound(err) {
-		r.overwritten.Delete(req)
+		r.staleVersions.Delete(req)
 		return reconcile.Result{}, r.granter.Ledger.Forget(ctx, v1.LinkReference{Namespace: req.Namespace, Name: req.Name})
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	if version, _ := r.overwritten.Load(req); version == link.ResourceVersion {
+	if version, _ := r.staleVersions.Load(req); version == link.ResourceVersion {
 		return reconcile.Result{}, nil
 	}
-	r.overwritten.Delete(req)
+	r.staleVersions.Delete(req)
 	if !r.shards.Owns(req.Namespace, req.Name) {
 		return reconcile.Result{}, nil
 	}
 
 	decided, err := r.decide(ctx, link)
-	if errors.Is(err, errNotYet) {
+	if errors.Is(err, errCacheBehind) {
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return retryRaces(reconcile.Result{}, err)
@@ -79,14 +80,15 @@ func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 	return retryRaces(reconcile.Result{RequeueAfter: validFor}, r.writeStatus(ctx, link, status))
 }
 
+// decide checks a link against its domain and, if the link is admitted, claims its codes.
 func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decision, error) {
-	// A link that is refused claims nothing, and keeps its codes for when it heals.
+	// A link that is refused claims nothing new. Its status keeps its codes, for when the cause is fixed.
 	kept := decision{Grant: claims.Grant{Code: link.Status.Code, Aliases: link.Status.Aliases}}
 	name := link.Spec.Domain
-	verdict, found := r.verdicts.get(name)
+	checked, found := r.domains.get(name)
 	if !found {
 		if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &v1.LinkDomain{}); !apierrors.IsNotFound(err) {
-			return decision{}, cmp.Or(err, errNotYet)
+			return decision{}, cmp.Or(err, errCacheBehind)
 		}
 		kept.Refusal = route.Refuse(v1.ReasonDomainNotFound,
 			"there is no LinkDomain %q: set spec.domain to one from `kubectl get linkdomains`, or have an administrator create it with `kubectl apply`: "+
@@ -94,25 +96,25 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 		return kept, nil
 	}
 
-	domain := verdict.domain
+	domain := checked.domain
 	held := r.granter.Ledger.Held(link)
 	admitted, refusal, err := r.admit(ctx, link, domain, held.Generated)
 	if err != nil {
 		return decision{}, err
 	}
-	if verdict.refusal.Reason != "" {
+	if checked.refusal.Reason != "" {
 		refusal = route.Refuse(v1.ReasonDomainNotReady,
-			"domain %q grants no codes (%s): an administrator can see why with `kubectl describe linkdomain %s`", name, verdict.refusal.Reason, name)
+			"domain %q grants no codes (%s): an administrator can see why with `kubectl describe linkdomain %s`", name, checked.refusal.Reason, name)
 	}
 	if refusal != nil {
 		kept.Refusal = refusal
-		if held.Main && verdict.serves {
+		if held.Main && checked.hasHost {
 			kept.url, kept.route = domain.ShortURL(kept.Code), admitted
 		}
 		return kept, nil
 	}
 
-	grant, err := r.granter.Grant(ctx, link, domain)
+	grant, err := r.granter.GrantFrom(ctx, link, domain, held)
 	granted := decision{Grant: grant}
 	if grant.Code != "" {
 		granted.url = domain.ShortURL(grant.Code)
@@ -128,23 +130,24 @@ func (r *linkReconciler) admit(ctx context.Context, link *v1.ShortLink, domain *
 	namespace := namespaceMetadata()
 	if domain.SelectsNamespaces() {
 		if err := r.client.Get(ctx, client.ObjectKey{Name: link.Namespace}, namespace); err != nil {
-			return nil, nil, cmp.Or(client.IgnoreNotFound(err), errNotYet)
+			return nil, nil, cmp.Or(client.IgnoreNotFound(err), errCacheBehind)
 		}
 	}
 	if refusal := domain.AdmitNamespace(namespace.Labels); refusal != nil {
 		return nil, refusal, nil
 	}
-	checked, refusal := route.New(&link.Spec)
+	parsed, refusal := route.New(&link.Spec)
 	if refusal == nil {
-		refusal = domain.Admit(checked, link.Spec.DeclaredCodes(), generated...)
+		refusal = domain.Admit(parsed, link.Spec.DeclaredCodes(), generated...)
 	}
 	if refusal != nil {
 		return nil, refusal, nil
 	}
-	return checked, nil, nil
+	return parsed, nil, nil
 }
 
-// status returns the link's new status, and how long it holds: zero for good.
+// status returns the link's new status, and how long it stays correct before a start or expiration time
+// changes it. A validFor of zero means that no time will.
 func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLinkStatus, validFor time.Duration) {
 	active := condition(v1.ConditionActive, false, v1.ReasonNotServed, "see the Ready condition")
 	if d.route != nil {
@@ -156,7 +159,7 @@ func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLink
 		}
 	}
 	conditions := []metav1.Condition{readyCondition(v1.ReasonGranted, d.Refusal), active}
-	if d.Refusal != nil && needsPerson(d.Refusal.Reason) {
+	if d.Refusal != nil && isStalled(d.Refusal.Reason) {
 		conditions = append(conditions, condition(v1.ConditionStalled, true, d.Refusal.Reason, d.Refusal.Message))
 	}
 	return v1.ShortLinkStatus{
@@ -164,12 +167,12 @@ func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLink
 		Code:               d.Code,
 		URL:                d.url,
 		Aliases:            d.Aliases,
-		Conditions:         stamp(conditions, link.Status.Conditions, link.Generation, now),
+		Conditions:         withTransitionTimes(conditions, link.Status.Conditions, link.Generation, now),
 	}, validFor
 }
 
-// writeStatus writes on condition that the link is as it was read, so that a
-// status never describes a spec, or a namesake, that it was not made for.
+// writeStatus writes the status only if the link has not changed since it was read. So a status never ends
+// up on a newer spec, or on a new link of the same name.
 func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, status v1.ShortLinkStatus) error {
 	if equality.Semantic.DeepEqual(status, link.Status) {
 		return nil
@@ -181,9 +184,9 @@ func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, st
 		return err
 	}
 	if link.ResourceVersion != version {
-		r.overwritten.Store(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(link)}, version)
+		r.staleVersions.Store(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(link)}, version)
 	}
-	// An Event is one more write, so only a new refusal gets one.
+	// An Event costs one more write, so one is recorded only when a link stalls or its message changes.
 	if is := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionStalled); is != nil && (was == nil || was.Message != is.Message) {
 		r.recorder.Eventf(link, nil, corev1.EventTypeWarning, is.Reason, "Grant", "%.250s", is.Message)
 	}

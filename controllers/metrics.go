@@ -13,13 +13,14 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// stalledReasons are the refusals that need a person.
+// stalledReasons are the refusals that last until someone edits a link or its domain, or releases a claim.
 var stalledReasons = []string{
 	v1.ReasonCodeTaken, v1.ReasonCodeRequired, v1.ReasonCodeLimitReached, v1.ReasonInvalidCode,
 	v1.ReasonInvalidTarget, v1.ReasonTargetNotAllowed, v1.ReasonNamespaceNotAllowed,
 }
 
-// registerMetrics reports on shards and on all links, whichever replica owns them.
+// registerMetrics registers the metrics for shards and links. Each replica counts all links, not only
+// those of its own shard.
 func registerMetrics(ctx context.Context, registry prometheus.Registerer, informers cache.Informers, shards *shard.Membership) error {
 	with := promauto.With(registry)
 	with.NewGaugeFunc(prometheus.GaugeOpts{
@@ -34,7 +35,7 @@ func registerMetrics(ctx context.Context, registry prometheus.Registerer, inform
 		Help: "Links in the cluster: ready, pending (not yet reconciled), waiting (for their domain) or stalled.",
 	}, []string{"state"})
 	stalled := with.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "shortlink_stalled_links", Help: "Links in the cluster that need a person, by reason.",
+		Name: "shortlink_stalled_links", Help: "Links in the cluster that stay refused until someone acts, by reason.",
 	}, []string{"reason"})
 	for _, state := range []string{"ready", "pending", "waiting", "stalled"} {
 		links.WithLabelValues(state)
@@ -53,7 +54,7 @@ func registerMetrics(ctx context.Context, registry prometheus.Registerer, inform
 			state = "pending"
 		case ready.Reason == v1.ReasonGranted:
 			state = "ready"
-		case needsPerson(ready.Reason):
+		case isStalled(ready.Reason):
 			state = "stalled"
 			stalled.WithLabelValues(ready.Reason).Add(delta)
 		}

@@ -23,14 +23,15 @@ func addAll(queue queue, requests []reconcile.Request) {
 	}
 }
 
-// specChanged also passes an object that was deleted and created again while
-// the watch was down, which looks like an update and may have the same generation.
+// specChanged lets through updates that change the spec. It also compares UIDs: an object that was deleted
+// and created again while the watch was down arrives as an update, and may have the same generation.
 var specChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
 }}
 
-// workers keeps retries frequent enough that work resumes soon after an outage.
-func workers(n int) controller.Options {
+// controllerOptions returns the options for a controller with n workers. It caps the retry backoff at 15
+// seconds, so that work resumes soon after an outage.
+func controllerOptions(n int) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: n,
 		ReconciliationTimeout:   time.Minute,
@@ -38,7 +39,8 @@ func workers(n int) controller.Options {
 	}
 }
 
-// retryRaces turns the loss of a race, which is routine here, into a quiet retry.
+// retryRaces turns the errors that come from losing a race with another writer into a short retry that is
+// not logged. Such races are normal here.
 func retryRaces(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {
 	case err == nil:
@@ -50,7 +52,8 @@ func retryRaces(result reconcile.Result, err error) (reconcile.Result, error) {
 	return reconcile.Result{}, err
 }
 
-// isGone tells a deleted object from, say, a missing namespace for the counters.
+// isGone reports whether an object was deleted during the reconcile. It is false if a namespace was not
+// found, such as the one for the counters, since that error must be logged.
 func isGone(err error) bool {
 	var status *apierrors.StatusError
 	return errors.As(err, &status) && apierrors.IsNotFound(err) &&

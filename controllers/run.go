@@ -45,15 +45,18 @@ import (
 
 // Options configures one replica.
 type Options struct {
-	// Namespace holds the Leases, the counters and the key.
+	// Namespace is where the shard Leases, the counter ConfigMaps and the Secret with the shuffle key are
+	// kept.
 	Namespace string
-	// Stride is the step between one shard's numbers, and so the most replicas that work at once.
+	// Stride is the step between the numbers that one shard issues. It is also the number of shards, so it
+	// limits how many replicas work at once.
 	Stride int
-	// LeaseDuration is how long a replica that died keeps its links waiting.
+	// LeaseDuration is how long the other replicas wait before they take over the links of one that has
+	// died.
 	LeaseDuration time.Duration
 	// Registry receives the metrics.
 	Registry prometheus.Registerer
-	// Clock is the real one if it is nil.
+	// Clock defaults to the real clock.
 	Clock clock.WithTicker
 }
 
@@ -74,7 +77,8 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	if err := errors.Join(corev1.AddToScheme(scheme), v1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	// The workers bound the load, and the API server's own fairness does the rest.
+	// Turn off client-go's rate limit. The number of workers already limits the load, and the API server's
+	// priority and fairness protects other clients.
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1
 	sources, err := watch.NewSources(cfg, watch.NewHealth(options.Registry))
@@ -106,12 +110,13 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	return r, err
 }
 
-// Ready reports whether the replica has seen every claim. One that stands by is ready too.
+// Ready reports whether the replica has seen every claim. A replica that is on standby, without a shard,
+// is ready too.
 func (r *Replica) Ready() bool { return r.ledger.HasSynced() }
 
 // Run works until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
-	// The cache outlasts the reconcilers, which read it to the end.
+	// The cache has a context of its own, so that it keeps running until the reconcilers have stopped.
 	caching, stopCaching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCaching()
 	go func() { logIfFailed(caching, r.cache.Start(caching)) }()
@@ -119,7 +124,8 @@ func (r *Replica) Run(ctx context.Context) error {
 		return nil
 	}
 	err := r.manager.Start(ctx)
-	// Only now have the reconcilers stopped, so that the shard is free in fact.
+	// Release the Lease only now that the reconcilers have stopped, or another replica could start on the
+	// same links.
 	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if err := r.elector.Release(releaseCtx); err != nil {
@@ -129,8 +135,8 @@ func (r *Replica) Run(ctx context.Context) error {
 }
 
 func newElector(cfg *rest.Config, options Options) (*shard.Elector, error) {
-	// A proxy function makes client-go open a connection of its own, where
-	// renewals do not queue behind a burst of claims.
+	// Setting a proxy function keeps client-go from sharing its connection with the other clients. Lease
+	// renewals then do not queue behind a burst of claims.
 	cfg = rest.CopyConfig(cfg)
 	if cfg.Proxy == nil {
 		cfg.Proxy = http.ProxyFromEnvironment
@@ -163,13 +169,13 @@ func (r *Replica) setUp(ctx context.Context, options Options) error {
 		&counter.Counter{Client: live, Namespace: options.Namespace, Stride: options.Stride, Shard: shards.Own, Highest: r.ledger.Highest},
 		&counter.KeyStore{Client: live, Namespace: options.Namespace},
 	}
-	verdicts := &verdicts{}
-	domains := &domainReconciler{client: mgr.GetClient(), ledger: r.ledger, shards: shards, verdicts: verdicts, clock: options.Clock}
+	checked := &checkedDomains{}
+	domains := &domainReconciler{client: mgr.GetClient(), ledger: r.ledger, shards: shards, checked: checked, clock: options.Clock}
 	links := &linkReconciler{
 		client:   mgr.GetClient(),
 		granter:  &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry)},
 		shards:   shards,
-		verdicts: verdicts,
+		domains:  checked,
 		recorder: mgr.GetEventRecorder("shortlink-controller"),
 		clock:    options.Clock,
 	}

@@ -16,52 +16,62 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/controllers/claims"
-	"github.com/shortlink-operator/shortlink/internal/watch"
+	"github.com/shortlink-operator/shortlink/controllers/internal/index"
 )
 
 const linkWorkers = 16
 
-// groupsOf returns the groups that a link is queued with.
-func groupsOf(link *v1.ShortLink) []string {
-	groups := []string{inDomain(link.Spec.Domain), inNamespace(link.Namespace)}
-	if meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled) {
-		groups = append(groups, stalledIn(link.Spec.Domain, link.Namespace))
+// domainKeys indexes a link by its domain. A stalled link is also indexed by its domain and namespace together.
+func domainKeys(link *v1.ShortLink) []string {
+	keys := []string{link.Spec.Domain}
+	if hasStalled(link) {
+		keys = append(keys, stalledKey(link.Spec.Domain, link.Namespace))
 	}
-	return groups
+	return keys
 }
 
-func inDomain(domain string) string             { return "domain " + domain }
-func inNamespace(namespace string) string       { return "namespace " + namespace }
-func stalledIn(domain, namespace string) string { return "stalled " + domain + " " + namespace }
+func stalledKey(domain, namespace string) string { return "stalled " + domain + " " + namespace }
 
-// setUp queues a link on every change that can alter its status. Whose work it
-// is gets decided in Reconcile, since shards can change while it waits.
+func hasStalled(link *v1.ShortLink) bool {
+	return meta.IsStatusConditionTrue(link.Status.Conditions, v1.ConditionStalled)
+}
+
+// setUp queues a link on every change that can alter its status. Every replica queues every link, and
+// Reconcile decides whether it belongs to this replica's shard, because the shards can change while a link
+// is in the queue.
 func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) (err error) {
-	if r.grouped, err = watch.NewIndex(ctx, mgr.GetCache(), "grouped", groupsOf); err != nil {
+	if r.links, err = index.New(ctx, mgr.GetCache(), "byDomain", domainKeys); err != nil {
 		return err
 	}
 	ofNamespace := func(_ context.Context, namespace client.Object) []reconcile.Request {
-		return r.group(inNamespace(namespace.GetName()))
+		return requestsFor(r.links.InNamespace(namespace.GetName()))
 	}
 	return builder.ControllerManagedBy(mgr).
 		For(&v1.ShortLink{}).
-		WithOptions(workers(linkWorkers)).
+		WithOptions(controllerOptions(linkWorkers)).
 		Watches(&v1.ShortLink{}, handler.EnqueueRequestsFromMapFunc(r.waitingForLink), builder.WithPredicates(specChanged)).
 		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(ofNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue queue) error {
-			r.shards.OnChange(func() { addAll(queue, requestsFor(r.grouped.All())) })
-			r.verdicts.onChange(func(domain string) { addAll(queue, r.group(inDomain(domain))) })
-			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.touchedBy(change)) })
+			r.shards.OnChange(func() { addAll(queue, requestsFor(r.links.All())) })
+			r.domains.onChange(func(domain string) { addAll(queue, r.inDomain(domain)) })
+			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.affectedBy(change)) })
 			return nil
 		})).
 		Complete(r)
 }
 
-func (r *linkReconciler) group(key string) []reconcile.Request {
-	return requestsFor(r.grouped.Find(key))
+func (r *linkReconciler) inDomain(domain string) []reconcile.Request {
+	return requestsFor(r.links.Find(domain, func(link *v1.ShortLink) bool { return link.Spec.Domain == domain }))
 }
 
-// waitingForLink returns the links that may want a code that holder has.
+func (r *linkReconciler) stalledIn(domain, namespace string) []reconcile.Request {
+	return requestsFor(r.links.Find(stalledKey(domain, namespace), func(link *v1.ShortLink) bool {
+		return link.Spec.Domain == domain && link.Namespace == namespace && hasStalled(link)
+	}))
+}
+
+// waitingForLink returns the links that may want a code which holder owns. When holder changes or is
+// deleted, one of them may be able to take the code over.
 func (r *linkReconciler) waitingForLink(_ context.Context, holder client.Object) (requests []reconcile.Request) {
 	for _, claim := range r.granter.Ledger.Naming(claims.Reference(holder)) {
 		requests = append(requests, r.mentioning(claim)...)
@@ -69,9 +79,11 @@ func (r *linkReconciler) waitingForLink(_ context.Context, holder client.Object)
 	return requests
 }
 
-// touchedBy returns the links that a claim names or named, that mention its
-// code, or that its going may leave room for: a status shows only the first refusal.
-func (r *linkReconciler) touchedBy(change claims.Change) []reconcile.Request {
+// affectedBy returns the links to reconcile after a claim has changed: its old and new owners, and the
+// links that mention its code. If a namespace has lost the claim, it may now be below its code limit, so
+// all its stalled links in that domain are included. Their reasons cannot narrow that down, because a
+// status shows only the first refusal.
+func (r *linkReconciler) affectedBy(change claims.Change) []reconcile.Request {
 	requests := r.mentioning(cmp.Or(change.After, change.Before))
 	for _, claim := range []*v1.CodeClaim{change.Before, change.After} {
 		if claim != nil && claim.Spec.Link.Name != "" {
@@ -79,7 +91,7 @@ func (r *linkReconciler) touchedBy(change claims.Change) []reconcile.Request {
 		}
 	}
 	if old := change.Before; old != nil && (change.After == nil || change.After.Spec.Link.Namespace != old.Spec.Link.Namespace) {
-		requests = append(requests, r.group(stalledIn(old.Spec.Domain, old.Spec.Link.Namespace))...)
+		requests = append(requests, r.stalledIn(old.Spec.Domain, old.Spec.Link.Namespace)...)
 	}
 	return requests
 }
@@ -96,7 +108,8 @@ func requestsFor(links []*v1.ShortLink) []reconcile.Request {
 	return requests
 }
 
-// logIfFailed is for reads of the cache, which fail only as it stops.
+// logIfFailed logs an error from the cache, unless ctx has ended. The cache is expected to fail only while
+// it stops.
 func logIfFailed(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Cannot read the cache")

@@ -12,9 +12,9 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
-// reserveRetired keeps the link's retired codes from strangers. Who holds one
-// does not matter.
-func (p *pass) reserveRetired(ctx context.Context) error {
+// reserveRetired makes sure that each of the link's retired codes has a claim, so that no other namespace
+// can take it. If a code already has a claim, it does not matter whose that is.
+func (p *protocolRun) reserveRetired(ctx context.Context) error {
 	for _, c := range p.link.Spec.RetiredCodes {
 		if refusal := p.domain.AdmitRetired(c); refusal != nil {
 			p.refuse(refusal)
@@ -31,8 +31,8 @@ func (p *pass) reserveRetired(ctx context.Context) error {
 	return nil
 }
 
-// declaredCodes claims code and aliases, and returns those that the link holds.
-func (p *pass) declaredCodes(ctx context.Context) ([]string, error) {
+// declaredCodes claims the link's spec.code and spec.aliases, and returns those that it holds afterwards.
+func (p *protocolRun) declaredCodes(ctx context.Context) ([]string, error) {
 	var held []string
 	for _, c := range p.link.Spec.DeclaredCodes() {
 		if refusal := p.domain.AdmitDeclared(&p.link.Spec, c); refusal != nil {
@@ -50,7 +50,8 @@ func (p *pass) declaredCodes(ctx context.Context) ([]string, error) {
 	return held, nil
 }
 
-func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
+// declare claims one declared code, or records why the link cannot have it.
+func (p *protocolRun) declare(ctx context.Context, c string) (held bool, err error) {
 	allowed, taken, err := p.ensureAncestors(ctx, c)
 	if err != nil {
 		return false, err
@@ -59,14 +60,15 @@ func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
 	if allowed {
 		claim, err = p.ensure(ctx, generate.Candidate{Code: c}, v1.OriginDeclared)
 	} else {
-		// A code that was granted is kept, whatever has become of those above it.
+		// The link may not create this claim. But if it was granted the code earlier, it keeps it, whoever
+		// owns the codes above it now.
 		claim, err = p.find(ctx, c)
 	}
 
 	switch {
 	case err != nil:
 		return false, err
-	case p.names(claim):
+	case p.owns(claim):
 		return true, nil
 	case claim != nil && claim.Spec.Link.Namespace == p.self.Namespace:
 		return p.takeOver(ctx, claim, c)
@@ -81,9 +83,10 @@ func (p *pass) declare(ctx context.Context, c string) (held bool, err error) {
 	return false, nil
 }
 
-// ensureAncestors reports whether the link may claim c as far as the codes above
-// it go and, if another namespace has one of those, which.
-func (p *pass) ensureAncestors(ctx context.Context, c string) (allowed bool, taken string, err error) {
+// ensureAncestors checks the codes that c is nested under, such as team and team/docs for team/docs/api,
+// and reserves the first segment if it is free. It reports whether they allow the link to claim c. If one
+// belongs to another namespace, it returns that code as taken.
+func (p *protocolRun) ensureAncestors(ctx context.Context, c string) (allowed bool, taken string, err error) {
 	segment, nested := code.FirstSegment(c)
 	if !nested {
 		return true, "", nil
@@ -95,7 +98,8 @@ func (p *pass) ensureAncestors(ctx context.Context, c string) (allowed bool, tak
 	case !p.domain.IsSharedPrefix(segment) && claim.Spec.Link.Namespace != p.self.Namespace:
 		return false, segment, nil
 	}
-	// Under a shared prefix, paths below another namespace's code may be in print as its subpaths.
+	// Even under a shared prefix, c may not lie below another namespace's code. That link may forward its
+	// subpaths, and people may already be using the URL of c to reach one.
 	for ancestor := range code.Ancestors(c) {
 		if ancestor == segment {
 			continue
@@ -108,11 +112,12 @@ func (p *pass) ensureAncestors(ctx context.Context, c string) (allowed bool, tak
 	return true, "", nil
 }
 
-// takeOver moves a claim of this namespace to the link, unless its holder
-// wants it. That is how a resource is renamed without losing its URL.
-func (p *pass) takeOver(ctx context.Context, claim *v1.CodeClaim, c string) (held bool, err error) {
+// takeOver moves a claim from another link of the same namespace to this one, unless that link still wants
+// the code. This is how a ShortLink can be renamed without losing its URL.
+func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c string) (held bool, err error) {
 	if name := claim.Spec.Link.Name; name != "" {
-		// The cache may not show yet that the holder exists, or wants the code again.
+		// Read the holder from the API server. The cache may not show yet that it exists, or that it wants
+		// the code again.
 		holder := &v1.ShortLink{}
 		err := p.Ledger.live.Get(ctx, client.ObjectKey{Namespace: p.self.Namespace, Name: name}, holder)
 		if client.IgnoreNotFound(err) != nil {

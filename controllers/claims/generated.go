@@ -11,12 +11,13 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/generate"
 )
 
-// maxCandidates bounds one pass, so that one link cannot keep a worker for ever.
+// maxCandidates limits the codes that one reconcile tries, so that one link cannot occupy a worker for
+// ever.
 const maxCandidates = 1000
 
-// generatedCodes returns the link's generated codes, oldest first. If it has
-// none and declares no code, it gets one.
-func (p *pass) generatedCodes(ctx context.Context) ([]string, error) {
+// generatedCodes returns the link's generated codes, oldest first. If the link has none and has no
+// spec.code, it generates one.
+func (p *protocolRun) generatedCodes(ctx context.Context) ([]string, error) {
 	claims, unconfirmed, err := p.generatedClaims(ctx)
 	if err != nil {
 		return nil, err
@@ -25,7 +26,7 @@ func (p *pass) generatedCodes(ctx context.Context) ([]string, error) {
 		return p.generate(ctx, unconfirmed)
 	}
 	for _, attempt := range unconfirmed {
-		p.Ledger.abandon(attempt)
+		p.Ledger.dropAttempt(attempt)
 	}
 	slices.SortFunc(claims, func(a, b *v1.CodeClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
@@ -37,28 +38,27 @@ func (p *pass) generatedCodes(ctx context.Context) ([]string, error) {
 	return codes, nil
 }
 
-// generatedClaims looks wherever such a claim can be known: the cache, the
-// status, and this replica's attempts. Those that came to nothing, so far, are
-// returned as unconfirmed.
-func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unconfirmed []*v1.CodeClaim, err error) {
+// generatedClaims finds the link's generated claims in the three places that may know of them: the cache,
+// this replica's pending attempts, and the link's status. An attempt whose claim does not exist is
+// returned as unconfirmed, because the API server may still carry it out.
+func (p *protocolRun) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unconfirmed []*v1.CodeClaim, err error) {
 	keep := func(claim *v1.CodeClaim) {
 		if p.isGenerated(claim) && !slices.ContainsFunc(claims, func(c *v1.CodeClaim) bool { return c.Name == claim.Name }) {
 			claims = append(claims, claim)
 		}
 	}
-	attempts := p.Ledger.attempts(p.self)
-	for _, claim := range p.Ledger.Naming(p.self) {
+	for _, claim := range p.held.cached {
 		keep(claim)
 	}
-	for _, attempt := range attempts {
+	for _, attempt := range p.held.attempts {
 		claim, err := p.Ledger.readLive(ctx, attempt.Name)
 		switch {
 		case err != nil:
 			return nil, nil, err
 		case claim == nil && attempt.Spec.Domain == p.domain.Name:
 			unconfirmed = append(unconfirmed, attempt)
-		case !p.names(claim):
-			p.Ledger.abandon(attempt)
+		case !p.owns(claim):
+			p.Ledger.dropAttempt(attempt)
 		}
 		keep(claim)
 	}
@@ -72,15 +72,18 @@ func (p *pass) generatedClaims(ctx context.Context) (claims []*v1.CodeClaim, unc
 	return claims, unconfirmed, nil
 }
 
-func (p *pass) isGenerated(claim *v1.CodeClaim) bool {
-	return p.names(claim) && claim.Spec.Origin == v1.OriginGenerated && claim.Spec.Domain == p.domain.Name &&
+// isGenerated reports whether claim is for a generated code that this link owns in this domain and has not
+// retired.
+func (p *protocolRun) isGenerated(claim *v1.CodeClaim) bool {
+	return p.owns(claim) && claim.Spec.Origin == v1.OriginGenerated && claim.Spec.Domain == p.domain.Name &&
 		claim.Spec.CodeMatching == p.matching && !p.retired(claim.Spec.Code)
 }
 
-// generate claims the first free candidate. The code in the status comes first,
-// so that a link keeps it through a move or a loss of claims; then any create
-// that failed, since the API server may yet carry it out; then new ones.
-func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]string, error) {
+// generate claims the first candidate that is free. It starts with the code in the link's status, so that
+// the link keeps its code if it moves to another domain or the claims are lost. Next it retries the
+// unconfirmed attempts, since the API server may still carry them out. Only then does it ask for new
+// candidates.
+func (p *protocolRun) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]string, error) {
 	if refusal := p.domain.RequireCode(&p.link.Spec); refusal != nil {
 		p.refuse(refusal)
 		return nil, nil
@@ -96,8 +99,8 @@ func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]str
 		switch {
 		case i < len(first):
 			candidate = first[i]
-		case p.Ledger.inNamespace(p.domain.Name, p.self.Namespace) >= p.limit():
-			p.refuseAtLimit() // before a number is drawn in vain
+		case p.Ledger.claimsInNamespace(p.domain.Name, p.self.Namespace) >= p.limit():
+			p.refuseAtLimit() // checked here so that no number of the counter is wasted
 			return nil, nil
 		default:
 			if candidate, err = generator.Next(ctx); err != nil {
@@ -120,14 +123,16 @@ func (p *pass) generate(ctx context.Context, unconfirmed []*v1.CodeClaim) ([]str
 	return nil, fmt.Errorf("the last %d candidates for a code were all taken", maxCandidates)
 }
 
-func (p *pass) mayGenerate(c string) bool {
+// mayGenerate reports whether c may be a generated code. The domain must allow it, it must not be nested,
+// and no link may declare it or a code under it.
+func (p *protocolRun) mayGenerate(c string) bool {
 	_, nested := code.FirstSegment(c)
-	if nested || p.domain.AdmitDeclared(&p.link.Spec, c) != nil || p.among(p.link.Spec.DeclaredCodes(), c) {
+	if nested || p.domain.AdmitDeclared(&p.link.Spec, c) != nil || p.containsCode(p.link.Spec.DeclaredCodes(), c) {
 		return false
 	}
 	for _, link := range p.Ledger.Mentioning(p.domain.Name, c) {
 		for _, declared := range link.Spec.DeclaredCodes() {
-			if segment, _ := code.FirstSegment(declared); p.same(segment, c) {
+			if segment, _ := code.FirstSegment(declared); p.sameCode(segment, c) {
 				return false
 			}
 		}

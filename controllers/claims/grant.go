@@ -21,27 +21,36 @@ type Grant struct {
 	Refusal *route.Refusal
 }
 
-// Granter runs the claim protocol.
+// Granter runs the claim protocol, whose steps docs/architecture.md lists.
 type Granter struct {
 	Ledger  *Ledger
 	Source  generate.Source
 	Metrics *Metrics
 }
 
-// pass is one run of the protocol, for one link in one domain.
-type pass struct {
+// protocolRun is the state of one run of the claim protocol, for one link in one domain.
+type protocolRun struct {
 	*Granter
 	link     *v1.ShortLink
 	self     v1.LinkReference
 	domain   *route.Domain
 	matching v1.CodeMatching
-	refusal  *route.Refusal
+	// held is what was known of the link's claims when the run began.
+	held Held
+	// refusal is the first reason why the link cannot have a code that it asks for.
+	refusal *route.Refusal
 }
 
-// Grant claims what a link asks for and may have. After an error nothing is
-// known, and the caller must start again; the order of the steps makes that safe.
+// Grant claims the codes that a link asks for and is allowed to have. After an error some claims may have
+// been written, and the caller must call it again. The order of the steps makes that safe.
 func (g *Granter) Grant(ctx context.Context, link *v1.ShortLink, domain *route.Domain) (Grant, error) {
-	p := &pass{Granter: g, link: link, self: Reference(link), domain: domain, matching: domain.Spec.CodeMatching}
+	return g.GrantFrom(ctx, link, domain, g.Ledger.Held(link))
+}
+
+// GrantFrom is Grant for a caller that has just called Ledger.Held for this link. It saves looking up
+// the link's claims a second time.
+func (g *Granter) GrantFrom(ctx context.Context, link *v1.ShortLink, domain *route.Domain, held Held) (Grant, error) {
+	p := &protocolRun{Granter: g, link: link, self: Reference(link), domain: domain, matching: domain.Spec.CodeMatching, held: held}
 	if err := p.reserveRetired(ctx); err != nil {
 		return Grant{}, err
 	}
@@ -60,25 +69,32 @@ func (g *Granter) Grant(ctx context.Context, link *v1.ShortLink, domain *route.D
 
 	grant := Grant{Code: main, Refusal: p.refusal}
 	for _, c := range slices.Concat(declared, generated) {
-		if !p.same(c, main) && !p.among(grant.Aliases, c) && len(grant.Aliases) < v1.MaxStatusCodes {
+		if !p.sameCode(c, main) && !p.containsCode(grant.Aliases, c) && len(grant.Aliases) < v1.MaxStatusCodes {
 			grant.Aliases = append(grant.Aliases, c)
 		}
 	}
 	return grant, nil
 }
 
-// Held is what the cache knows of a link's claims in its domain.
+// Held is what this replica knows of a link's claims without asking the API server.
 type Held struct {
-	// Generated are its generated codes, less the retired.
+	// Generated lists the link's generated codes in its domain, except those that it has retired.
 	Generated []string
-	// Main is true if the claim on status.code names it.
+	// Main is true if the link owns the claim on its status.code.
 	Main bool
+
+	// attempts are this replica's pending creates for the link, and cached are its claims in the cache.
+	attempts, cached []*v1.CodeClaim
 }
 
-// Held claims nothing, so it serves for a link that may yet be refused.
+// Held looks up a link's claims. It writes nothing, so it may be called before the link has been checked
+// against its domain's policy.
 func (l *Ledger) Held(link *v1.ShortLink) (held Held) {
-	for _, naming := range l.Naming(Reference(link)) {
-		claim := &naming.Spec
+	// The attempts must be read before the cache: see Ledger.attempts.
+	held.attempts = l.attempts(Reference(link))
+	held.cached = l.Naming(Reference(link))
+	for _, cached := range held.cached {
+		claim := &cached.Spec
 		held.Main = held.Main || claim.Domain == link.Spec.Domain && code.Same(claim.Code, link.Status.Code, claim.CodeMatching)
 		if claim.Origin == v1.OriginGenerated && route.Wants(&link.Spec, claim) {
 			held.Generated = append(held.Generated, claim.Code)
@@ -88,36 +104,37 @@ func (l *Ledger) Held(link *v1.ShortLink) (held Held) {
 }
 
 // mainCode picks status.code. A link whose new code is refused keeps its old one.
-func (p *pass) mainCode(ctx context.Context, declared, generated []string) (string, error) {
-	wanted, shown := p.link.Spec.Code, p.link.Status.Code
-	if wanted != "" && p.among(declared, wanted) {
+func (p *protocolRun) mainCode(ctx context.Context, declared, generated []string) (string, error) {
+	wanted, current := p.link.Spec.Code, p.link.Status.Code
+	if wanted != "" && p.containsCode(declared, wanted) {
 		return wanted, nil
 	}
-	if wanted != "" && shown != "" && !p.retired(shown) {
-		if claim, err := p.find(ctx, shown); err != nil || p.names(claim) {
-			return shown, err
+	if wanted != "" && current != "" && !p.retired(current) {
+		if claim, err := p.find(ctx, current); err != nil || p.owns(claim) {
+			return current, err
 		}
 	}
 	if len(generated) == 0 {
 		return "", nil
 	}
-	return generated[max(0, slices.IndexFunc(generated, func(c string) bool { return p.same(c, shown) }))], nil
+	return generated[max(0, slices.IndexFunc(generated, func(c string) bool { return p.sameCode(c, current) }))], nil
 }
 
-// find returns the claim on a code, or nil. A code that the status lists is
-// being served, so the cache alone cannot take it away.
-func (p *pass) find(ctx context.Context, c string) (*v1.CodeClaim, error) {
+// find returns the claim on a code, or nil. If the link's status lists the code and the cache does not
+// show the link as its owner, find asks the API server. The code is being served, and a stale cache must
+// not take it away.
+func (p *protocolRun) find(ctx context.Context, c string) (*v1.CodeClaim, error) {
 	name := code.ClaimName(p.domain.Name, c, p.matching)
 	claim, err := p.Ledger.find(ctx, name)
-	if err == nil && !p.names(claim) && p.among(p.link.Status.Codes(), c) {
+	if err == nil && !p.owns(claim) && p.containsCode(p.link.Status.Codes(), c) {
 		return p.Ledger.readLive(ctx, name)
 	}
 	return claim, err
 }
 
-// ensure returns the claim on a code, which it creates if there is none. At the
-// namespace's limit it records that refusal, and returns nil.
-func (p *pass) ensure(ctx context.Context, candidate generate.Candidate, origin v1.Origin) (*v1.CodeClaim, error) {
+// ensure returns the claim on a code, and creates it first if there is none. If the namespace is at its
+// limit, it records a refusal and returns nil.
+func (p *protocolRun) ensure(ctx context.Context, candidate generate.Candidate, origin v1.Origin) (*v1.CodeClaim, error) {
 	if claim, err := p.find(ctx, candidate.Code); claim != nil || err != nil {
 		return claim, err
 	}
@@ -142,21 +159,29 @@ func (p *pass) ensure(ctx context.Context, candidate generate.Candidate, origin 
 	return claim, err
 }
 
-func (p *pass) limit() int { return int(p.domain.Spec.MaxCodesPerNamespace) }
+func (p *protocolRun) limit() int { return int(p.domain.Spec.MaxCodesPerNamespace) }
 
-func (p *pass) refuseAtLimit() {
+func (p *protocolRun) refuseAtLimit() {
 	p.refuse(route.Refuse(v1.ReasonCodeLimitReached,
 		"this namespace has all of the %d codes that domain %q allows it, counting those of deleted links: ask an administrator to release some, or to raise maxCodesPerNamespace",
 		p.limit(), p.domain.Name))
 }
 
-func (p *pass) refuse(refusal *route.Refusal) {
+// refuse records a refusal, unless there already is one. A status shows only the first.
+func (p *protocolRun) refuse(refusal *route.Refusal) {
 	if p.refusal == nil {
 		p.refusal = refusal
 	}
 }
 
-func (p *pass) names(claim *v1.CodeClaim) bool      { return claim != nil && claim.Spec.Link == p.self }
-func (p *pass) same(a, b string) bool               { return code.Same(a, b, p.matching) }
-func (p *pass) among(codes []string, c string) bool { return code.Contains(codes, c, p.matching) }
-func (p *pass) retired(c string) bool               { return p.among(p.link.Spec.RetiredCodes, c) }
+// owns reports whether claim exists and belongs to this link.
+func (p *protocolRun) owns(claim *v1.CodeClaim) bool {
+	return claim != nil && claim.Spec.Link == p.self
+}
+
+// sameCode, containsCode and retired compare codes under the domain's codeMatching.
+func (p *protocolRun) sameCode(a, b string) bool { return code.Same(a, b, p.matching) }
+func (p *protocolRun) containsCode(codes []string, c string) bool {
+	return code.Contains(codes, c, p.matching)
+}
+func (p *protocolRun) retired(c string) bool { return p.containsCode(p.link.Spec.RetiredCodes, c) }

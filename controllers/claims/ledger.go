@@ -11,17 +11,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/controllers/internal/index"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// errLimit means that a claim does not exist and that its namespace may have no more.
+// errLimit means that a claim does not exist, and that its namespace may not create any more.
 var errLimit = errors.New("the namespace has reached maxCodesPerNamespace")
 
-// ErrNearLimit means that creates under way may use up the namespace's last
-// codes. Whether they did is known in a moment.
+// ErrNearLimit means that creates which are still in flight may use up the namespace's last codes. The
+// caller should retry shortly, when their outcome is known.
 var ErrNearLimit = errors.New("the namespace may have reached maxCodesPerNamespace")
 
-// Change is a claim's coming, changing or going, reported once the Ledger knows of it.
+// Change describes a claim that was created, updated or deleted. It is reported after the Ledger has taken
+// it into account.
 type Change struct {
 	// Before is nil for a new claim, and After for a deleted one.
 	Before, After *v1.CodeClaim
@@ -29,32 +31,34 @@ type Change struct {
 	UsesChanged bool
 }
 
-// Ledger is one replica's access to claims: the cache, plus its own writes
-// that the cache does not show yet.
+// Ledger is how one replica reads and creates claims. It reads from the cache, and remembers its own
+// creates until the cache shows them.
 type Ledger struct {
 	*Tally
 	cache  client.Reader
 	live   client.Client
 	synced func() bool
 
-	byHolder  watch.Index[v1.CodeClaim]
-	byMention watch.Index[v1.ShortLink]
+	byHolder  index.Index[v1.CodeClaim]
+	byMention index.Index[v1.ShortLink]
 
 	mu sync.Mutex
-	// unseen holds, by claim name, creates that were or may have been carried out.
-	// Two links can try for one name, and neither may forget the other's attempt.
-	unseen    map[string]map[v1.LinkReference]*v1.CodeClaim
+	// pending holds the attempts to create a claim that succeeded or may have, and that the cache does not
+	// show yet. It is keyed by the claim's name and then by link, because two links can try for one name
+	// and each attempt must be remembered.
+	pending   map[string]map[v1.LinkReference]*v1.CodeClaim
 	listeners []func(Change)
 }
 
-// NewLedger returns a Ledger over a cache that has not started, and a client that reads live.
+// NewLedger returns a Ledger. The cache must not have started yet, and live must read from the API server
+// directly.
 func NewLedger(ctx context.Context, informers cache.Cache, live client.Client, stride int) (*Ledger, error) {
-	l := &Ledger{Tally: newTally(stride), cache: informers, live: live, unseen: map[string]map[v1.LinkReference]*v1.CodeClaim{}}
+	l := &Ledger{Tally: newTally(stride), cache: informers, live: live, pending: map[string]map[v1.LinkReference]*v1.CodeClaim{}}
 	var err error
-	if l.byHolder, err = watch.NewIndex(ctx, informers, "byHolder", holderKeys); err != nil {
+	if l.byHolder, err = index.New(ctx, informers, "byHolder", holderKeys); err != nil {
 		return nil, err
 	}
-	if l.byMention, err = watch.NewIndex(ctx, informers, "byMention", mentionKeys); err != nil {
+	if l.byMention, err = index.New(ctx, informers, "byMention", mentionKeys); err != nil {
 		return nil, err
 	}
 	informer, err := informers.GetInformer(ctx, &v1.CodeClaim{})
@@ -72,7 +76,7 @@ func NewLedger(ctx context.Context, informers cache.Cache, live client.Client, s
 // HasSynced reports whether the Tally covers every claim that existed at the start.
 func (l *Ledger) HasSynced() bool { return l.synced() }
 
-// OnChange has listener called for every Change.
+// OnChange registers a listener that is called for every Change.
 func (l *Ledger) OnChange(listener func(Change)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -83,7 +87,7 @@ func (l *Ledger) observe(before, after *v1.CodeClaim) {
 	l.mu.Lock()
 	added, removed := l.count(after, +1), l.count(before, -1)
 	if after != nil {
-		delete(l.unseen, after.Name)
+		delete(l.pending, after.Name)
 	}
 	listeners := l.listeners
 	l.mu.Unlock()
@@ -92,7 +96,8 @@ func (l *Ledger) observe(before, after *v1.CodeClaim) {
 	}
 }
 
-// Forget drops what is remembered of creates for a link that is gone, if they never happened.
+// Forget is called when a link has been deleted. It drops the link's attempts to create a claim that turn
+// out to have failed.
 func (l *Ledger) Forget(ctx context.Context, link v1.LinkReference) error {
 	for _, attempt := range l.attempts(link) {
 		claim, err := l.readLive(ctx, attempt.Name)
@@ -100,19 +105,20 @@ func (l *Ledger) Forget(ctx context.Context, link v1.LinkReference) error {
 			return err
 		}
 		if claim == nil {
-			l.abandon(attempt)
+			l.dropAttempt(attempt)
 		}
 	}
 	return nil
 }
 
-// attempts returns the Generated claims for a link that the cache may not show.
-// Call it before reading the cache, or a claim could slip between the two.
+// attempts returns this replica's attempts to create a Generated claim for a link that the cache may not
+// show yet. Call it before reading the cache. In the other order, a claim that reaches the cache between
+// the two reads would be missed by both.
 func (l *Ledger) attempts(link v1.LinkReference) []*v1.CodeClaim {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var attempts []*v1.CodeClaim
-	for _, byLink := range l.unseen {
+	for _, byLink := range l.pending {
 		if claim := byLink[link]; claim != nil && claim.Spec.Origin == v1.OriginGenerated {
 			attempts = append(attempts, claim)
 		}
@@ -120,33 +126,33 @@ func (l *Ledger) attempts(link v1.LinkReference) []*v1.CodeClaim {
 	return attempts
 }
 
-// abandon forgets an attempt that is known to have failed.
-func (l *Ledger) abandon(attempt *v1.CodeClaim) {
+// dropAttempt forgets an attempt that is known to have failed.
+func (l *Ledger) dropAttempt(attempt *v1.CodeClaim) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.unseen[attempt.Name], attempt.Spec.Link)
-	if len(l.unseen[attempt.Name]) == 0 {
-		delete(l.unseen, attempt.Name)
+	delete(l.pending[attempt.Name], attempt.Spec.Link)
+	if len(l.pending[attempt.Name]) == 0 {
+		delete(l.pending, attempt.Name)
 	}
 }
 
-// settle forgets all attempts at a claim that the cache now shows.
-func (l *Ledger) settle(name string) {
+// clearPending forgets all attempts to create a claim, once the cache shows that claim.
+func (l *Ledger) clearPending(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.unseen, name)
+	delete(l.pending, name)
 }
 
-// find returns the claim of this name, or nil. It reads live if the cache may
-// lag a write of this replica's.
+// find returns the claim with this name, or nil. It reads from the API server if this replica has tried to
+// create the claim and the cache does not show it yet.
 func (l *Ledger) find(ctx context.Context, name string) (*v1.CodeClaim, error) {
 	l.mu.Lock()
-	_, attempted := l.unseen[name]
+	_, attempted := l.pending[name]
 	l.mu.Unlock()
 	claim, err := read(ctx, l.cache, name)
 	switch {
 	case attempted && claim != nil:
-		l.settle(name)
+		l.clearPending(name)
 	case attempted && err == nil:
 		return l.readLive(ctx, name)
 	}
@@ -165,10 +171,10 @@ func read(ctx context.Context, reader client.Reader, name string) (*v1.CodeClaim
 	return claim, nil
 }
 
-// create creates a claim unless one of its name exists, and returns whichever
-// then does. An existing one may well be the caller's own, from a lost reply.
+// create creates a claim and returns it. If a claim of that name already exists, it returns that one. The
+// existing claim may be the caller's own, from an earlier create whose reply was lost.
 func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (claim *v1.CodeClaim, created bool, err error) {
-	if full := l.begin(wanted, limit); full != nil {
+	if full := l.addPending(wanted, limit); full != nil {
 		if claim, err = l.readLive(ctx, wanted.Name); claim == nil && err == nil {
 			err = full
 		}
@@ -184,9 +190,10 @@ func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (c
 			err = errors.New("it was released just now")
 		}
 	}
-	// Only a generated code needs remembering: any other is found again from the spec.
+	// Only an attempt at a generated code must be remembered. Any other code is in the link's spec, so the
+	// next reconcile looks it up again.
 	if wanted.Spec.Origin != v1.OriginGenerated || err == nil && claim.Spec.Link != wanted.Spec.Link {
-		l.abandon(wanted)
+		l.dropAttempt(wanted)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("claiming code %q: %w", wanted.Spec.Code, err)
@@ -194,27 +201,29 @@ func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (c
 	return claim, false, nil
 }
 
-// begin remembers an attempt to create wanted, unless its namespace is at the limit.
-func (l *Ledger) begin(wanted *v1.CodeClaim, limit int) error {
+// addPending records an attempt to create a claim. It returns an error instead if the namespace has
+// reached its limit, or may reach it through attempts that are pending.
+func (l *Ledger) addPending(wanted *v1.CodeClaim, limit int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	held := l.inNamespace(wanted.Spec.Domain, wanted.Spec.Link.Namespace)
+	held := l.claimsInNamespace(wanted.Spec.Domain, wanted.Spec.Link.Namespace)
 	switch {
 	case held >= limit:
 		return errLimit
-	case held+len(l.unseen) >= limit && held+l.unseenBeside(wanted) >= limit:
+	case held+len(l.pending) >= limit && held+l.otherPending(wanted) >= limit:
 		return ErrNearLimit
 	}
-	if l.unseen[wanted.Name] == nil {
-		l.unseen[wanted.Name] = map[v1.LinkReference]*v1.CodeClaim{}
+	if l.pending[wanted.Name] == nil {
+		l.pending[wanted.Name] = map[v1.LinkReference]*v1.CodeClaim{}
 	}
-	l.unseen[wanted.Name][wanted.Spec.Link] = wanted
+	l.pending[wanted.Name][wanted.Spec.Link] = wanted
 	return nil
 }
 
-// unseenBeside counts the other unseen claims of a claim's domain and namespace.
-func (l *Ledger) unseenBeside(claim *v1.CodeClaim) (n int) {
-	for name, byLink := range l.unseen {
+// otherPending counts the pending claims with the same domain and namespace as claim, other than claim
+// itself.
+func (l *Ledger) otherPending(claim *v1.CodeClaim) (n int) {
+	for name, byLink := range l.pending {
 		for link, other := range byLink {
 			if name != claim.Name && link.Namespace == claim.Spec.Link.Namespace && other.Spec.Domain == claim.Spec.Domain {
 				n++

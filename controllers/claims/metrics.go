@@ -7,7 +7,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Metrics counts what the protocol does.
+// Metrics counts the claims that are created or taken over, and the candidates that collide.
 type Metrics struct {
 	grants     *prometheus.CounterVec
 	takeOvers  prometheus.Counter

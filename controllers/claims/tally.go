@@ -7,15 +7,16 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// Tally keeps running totals over the cached claims, so that no question about
-// them needs a scan.
+// Tally keeps running totals over the cached claims, so that nothing has to scan them all.
 type Tally struct {
 	stride int64
 
-	mu         sync.Mutex
+	mu sync.Mutex
+	// namespaces and matchings count a domain's claims by their namespace and by their codeMatching.
 	namespaces map[inDomain[string]]int
 	matchings  map[inDomain[v1.CodeMatching]]int
-	highest    map[inDomain[int64]]int64 // by shard; never falls
+	// highest is the highest claimed number of each shard. It stays when that claim is deleted.
+	highest map[inDomain[int64]]int64
 }
 
 type inDomain[T comparable] struct {
@@ -49,7 +50,7 @@ func (t *Tally) Uses(domain string, matching v1.CodeMatching) bool {
 	return t.matchings[inDomain[v1.CodeMatching]{domain, matching}] > 0
 }
 
-func (t *Tally) inNamespace(domain, namespace string) int {
+func (t *Tally) claimsInNamespace(domain, namespace string) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.namespaces[inDomain[string]{domain, namespace}]
@@ -72,7 +73,7 @@ func (t *Tally) count(claim *v1.CodeClaim, delta int) (usesChanged bool) {
 	return add(t.matchings, inDomain[v1.CodeMatching]{spec.Domain, spec.CodeMatching}, delta)
 }
 
-// add reports whether the count was zero or has become zero.
+// add changes a count by delta, and reports whether it went from zero or to zero.
 func add[K comparable](counts map[K]int, key K, delta int) bool {
 	counts[key] += delta
 	if counts[key] == 0 {

@@ -1,10 +1,9 @@
-// Package counter issues the numbers behind generated codes. Shard i issues
-// i, i + stride, i + 2·stride and so on, in blocks that it first records in
-// its ConfigMap by a conditional write.
+// Package counter issues the numbers from which codes are generated. Shard i issues i, i + stride, i +
+// 2·stride and so on. It reserves them a block at a time, by a conditional write to its own ConfigMap.
 //
-// The counter only makes collisions rare; claims make them harmless. So it can
-// repair itself: where its ConfigMap is missing, garbled or rewound, or was
-// written under another stride, it resumes above the highest claimed number.
+// The counter only makes collisions rare. It is the claims that keep a collision from doing harm, so the
+// counter can safely repair itself. If its ConfigMap is missing, unreadable or rolled back, or was written
+// with another stride, it resumes above the highest claimed number.
 package counter
 
 import (
@@ -31,7 +30,7 @@ const (
 	strideAnnotation = "shortlink.dev/stride"
 )
 
-// ErrNoShard means that the replica has lost its shard, and with it its work.
+// ErrNoShard means that the replica has lost its shard, so its links now belong to another replica.
 var ErrNoShard = errors.New("this replica holds no shard")
 
 // Counter issues one replica's numbers.
@@ -79,7 +78,8 @@ func (c *Counter) Number(ctx context.Context, domain string) (int64, error) {
 	return b.next, nil
 }
 
-// reserve records a new block, which starts no lower than issued.
+// reserve records a new block in the ConfigMap. issued is the end of this replica's previous block, and
+// the new one starts no lower.
 func (c *Counter) reserve(ctx context.Context, seq sequence, issued int64) (block, error) {
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		Namespace: c.Namespace, Name: configMapPrefix + strconv.Itoa(seq.shard),
@@ -116,7 +116,8 @@ func (c *Counter) reserve(ctx context.Context, seq sequence, issued int64) (bloc
 	return reserved, err
 }
 
-// readMark returns the stored high-water mark, and what is wrong with it, if anything.
+// readMark returns the next free number according to the ConfigMap, and what is wrong with it, if
+// anything. floor is the lowest number that is not known to be used.
 func (c *Counter) readMark(stored *corev1.ConfigMap, domain string, floor int64) (mark int64, fault string) {
 	text, found := stored.Data[domain]
 	mark, err := strconv.ParseInt(text, 10, 64)

@@ -18,9 +18,9 @@ const (
 	secretKey  = "key"
 )
 
-// KeyStore keeps the key that shuffles numbers in a Secret, which it creates on
-// first need. Losing the key loses no link: a new key shuffles differently, and
-// claims catch the rare collision.
+// KeyStore provides the key that turns numbers into Shuffled codes. It keeps the key in a Secret, which it
+// creates on first use. Losing the key breaks no link. A new key gives other codes, and the rare one that
+// is already claimed is skipped.
 type KeyStore struct {
 	// Client must not read from a cache.
 	Client    client.Client

@@ -24,7 +24,7 @@ const (
 	pollInterval = 500 * time.Millisecond
 )
 
-// Elector holds the lowest free Lease, and keeps a Membership current.
+// Elector acquires and renews the free Lease with the lowest number, and keeps its Membership up to date.
 type Elector struct {
 	Membership
 
@@ -34,16 +34,17 @@ type Elector struct {
 	stride   int
 	duration time.Duration
 
-	sightings map[int]sighting
-	lastPoll  time.Time
-	held      *coordinationv1.Lease // nil while standing by
-	renewed   time.Time
-	workFrom  time.Time
+	observed map[int]observedLease
+	lastPoll time.Time
+	held     *coordinationv1.Lease // nil while the replica is on standby
+	renewed  time.Time
+	// workFrom is when the replica may start work on a shard that it has just acquired.
+	workFrom time.Time
 }
 
-// sighting is a Lease, and when this replica first saw that version of it.
-// Expiry is judged from that, since the holder's clock may be anywhere.
-type sighting struct {
+// observedLease is a Lease, and the time at which this replica first saw that version of it. Expiry is
+// measured from that time, not from the one in the Lease, because the holder's clock may be wrong.
+type observedLease struct {
 	lease *coordinationv1.Lease
 	since time.Time
 }
@@ -56,7 +57,7 @@ func NewElector(leases leaseclient.LeaseInterface, clock clock.WithTicker, ident
 	}
 }
 
-// Start runs until ctx ends. It leaves the Lease held: see Release.
+// Start polls the Leases until ctx ends. It does not give up its own: call Release for that.
 func (e *Elector) Start(ctx context.Context) error {
 	logger := log.FromContext(ctx).WithName("shard")
 	ticker := e.clock.NewTicker(pollInterval)
@@ -64,7 +65,7 @@ func (e *Elector) Start(ctx context.Context) error {
 	for failing := false; ; {
 		err := e.poll(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			logger.Error(err, "Cannot keep up with the shard Leases; trying on")
+			logger.Error(err, "Cannot read or renew the shard Leases; retrying")
 		}
 		failing = err != nil
 		if next := e.currentView(); e.set(next) {
@@ -111,15 +112,17 @@ func (e *Elector) poll(ctx context.Context) error {
 	return nil
 }
 
+// observe lists the Leases, and notes which have changed and which one this replica holds.
 func (e *Elector) observe(ctx context.Context) error {
 	list, err := e.leases.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("listing Leases: %w", err)
 	}
-	// After an outage nobody could renew, so everyone gets a full term again.
+	// A gap in the polls may mean that the API server was down and nobody could renew. Every Lease then
+	// gets its full duration again.
 	now := e.clock.Now()
 	continuous := now.Sub(e.lastPoll) < e.duration/2
-	sightings := map[int]sighting{}
+	observed := map[int]observedLease{}
 	e.held = nil
 	for i := range list.Items {
 		lease := &list.Items[i]
@@ -127,42 +130,45 @@ func (e *Elector) observe(ctx context.Context) error {
 		if !ok {
 			continue
 		}
-		seen := sighting{lease: lease, since: now}
-		if old, ok := e.sightings[shard]; ok && continuous && old.lease.ResourceVersion == lease.ResourceVersion {
+		seen := observedLease{lease: lease, since: now}
+		if old, ok := e.observed[shard]; ok && continuous && old.lease.ResourceVersion == lease.ResourceVersion {
 			seen.since = old.since
 		}
-		sightings[shard] = seen
+		observed[shard] = seen
 		if holder(lease) == e.identity && e.held == nil {
 			e.held = lease
 		}
 	}
-	e.sightings, e.lastPoll = sightings, now
+	e.observed, e.lastPoll = observed, now
 	return nil
 }
 
+// acquire tries to take the first shard that has no live holder.
 func (e *Elector) acquire(ctx context.Context) error {
 	for shard := range e.stride {
 		if e.isLive(shard) {
 			continue
 		}
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: leasePrefix + strconv.Itoa(shard)}}
-		if seen, ok := e.sightings[shard]; ok {
+		if seen, ok := e.observed[shard]; ok {
 			lease = seen.lease.DeepCopy()
 		}
 		lease.Spec.AcquireTime = new(metav1.NewMicroTime(e.clock.Now()))
-		if len(e.others(shard)) > 0 {
-			// Let the others notice first, or for a moment two would work on one link.
+		if len(e.otherLiveShards(shard)) > 0 {
+			// Wait until the other replicas have seen the new shard, or two of them would briefly work on
+			// the same links.
 			e.workFrom = e.clock.Now().Add(2 * pollInterval)
 		}
-		if err := e.write(ctx, lease); !errors.Is(err, errLost) {
+		if err := e.write(ctx, lease); !errors.Is(err, errLostRace) {
 			return err
 		}
-		e.sightings[shard] = sighting{lease: lease, since: e.clock.Now()} // live, under whoever won it
+		// Another replica won this shard, so count it as live and try the next.
+		e.observed[shard] = observedLease{lease: lease, since: e.clock.Now()}
 	}
 	return nil
 }
 
-var errLost = errors.New("another replica wrote the Lease first")
+var errLostRace = errors.New("another replica wrote the Lease first")
 
 // write creates or conditionally updates a Lease in this replica's name.
 func (e *Elector) write(ctx context.Context, lease *coordinationv1.Lease) error {
@@ -179,7 +185,7 @@ func (e *Elector) write(ctx context.Context, lease *coordinationv1.Lease) error 
 	}
 	switch {
 	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err):
-		return errLost
+		return errLostRace
 	case err != nil:
 		return fmt.Errorf("writing Lease %s: %w", lease.Name, err)
 	}
@@ -190,18 +196,18 @@ func (e *Elector) write(ctx context.Context, lease *coordinationv1.Lease) error 
 func (e *Elector) currentView() view {
 	now := e.clock.Now()
 	if e.held == nil || now.Sub(e.renewed) >= e.duration || now.Before(e.workFrom) {
-		return view{own: None, live: e.others(None)}
+		return view{own: None, live: e.otherLiveShards(None)}
 	}
 	own, _ := shardOf(e.held)
-	live := append(e.others(own), own)
+	live := append(e.otherLiveShards(own), own)
 	slices.Sort(live)
 	return view{own: own, live: live}
 }
 
-// others returns the live shards, less one.
-func (e *Elector) others(except int) []int {
+// otherLiveShards returns the live shards in order, without except.
+func (e *Elector) otherLiveShards(except int) []int {
 	var live []int
-	for shard := range e.sightings {
+	for shard := range e.observed {
 		if shard != except && e.isLive(shard) {
 			live = append(live, shard)
 		}
@@ -211,7 +217,7 @@ func (e *Elector) others(except int) []int {
 }
 
 func (e *Elector) isLive(shard int) bool {
-	seen, ok := e.sightings[shard]
+	seen, ok := e.observed[shard]
 	if !ok || holder(seen.lease) == "" {
 		return false
 	}

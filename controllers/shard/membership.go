@@ -1,9 +1,9 @@
 // Package shard gives each controller replica a number, by way of a Lease, and
 // divides the links among the replicas that are alive.
 //
-// Shards only save work. Replicas can disagree about who is alive, and a paused
-// one can wake believing that it still has its shard; nothing breaks then,
-// because claims and conditional writes decide all that matters.
+// Shards only avoid duplicate work, and correctness does not depend on them. Replicas can disagree about
+// who is alive, and one that was paused can wake up believing that it still has its shard. Nothing breaks
+// then, because claims and conditional writes decide who owns a code.
 package shard
 
 import (
@@ -12,13 +12,13 @@ import (
 	"sync"
 )
 
-// None is the shard of a replica that stands by.
+// None is the shard of a replica that is on standby.
 const None = -1
 
-// view is what one replica believes.
+// view is the division of shards as one replica sees it.
 type view struct {
 	own  int
-	live []int // sorted; holds own
+	live []int // sorted, and including own
 }
 
 // Membership is a replica's view of the shards. An Elector keeps it current.
@@ -42,14 +42,15 @@ func (m *Membership) Live() int {
 	return len(m.view.live)
 }
 
-// Owns reports whether an object is this replica's work.
+// Owns reports whether an object belongs to this replica's shard.
 func (m *Membership) Owns(namespace, name string) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.view.own != None && Owner(namespace, name, m.view.live) == m.view.own
 }
 
-// OnChange has listener called whenever the division of work changes.
+// OnChange registers a listener that is called whenever this replica's shard or the set of live shards
+// changes.
 func (m *Membership) OnChange(listener func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -70,8 +71,8 @@ func (m *Membership) set(next view) (changed bool) {
 	return changed
 }
 
-// Owner picks an object's shard by rendezvous hashing, so that a shard that
-// comes or goes moves only its own objects.
+// Owner picks an object's shard by rendezvous hashing. When a shard is added or removed, only the objects
+// that it gains or loses move.
 func Owner(namespace, name string, shards []int) int {
 	hash := fnv.New64a()
 	hash.Write([]byte(namespace + "/" + name))
