@@ -67,7 +67,7 @@ func (s *Store) Report(ctx context.Context, link Link, now time.Time) (*Report, 
 	}
 	buckets, err := s.read(ctx, link)
 	if err != nil {
-		return nil, s.failed("reading clicks", err)
+		return nil, s.wrapFailure("reading clicks", err)
 	}
 	var report Report
 	for period := range report {

@@ -1,5 +1,5 @@
-// Package stats stores click counts in SQLite or PostgreSQL. It holds only
-// rollups: no address, no user agent and no single click.
+// Package stats stores click counts in SQLite or PostgreSQL. It stores only sums, and never an address, a
+// user agent or an individual click.
 package stats
 
 import (
@@ -23,13 +23,14 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// dialect is all that differs between the databases.
+// dialect holds everything that differs between SQLite and PostgreSQL.
 type dialect struct {
 	goose goose.Dialect
-	// elements is a table of the elements of the JSON array $1, in the column "value".
+	// elements is SQL that turns the JSON array $1 into a table, with one element a row in the column
+	// "value".
 	elements string
-	// lockWriters makes a transaction the only writer, so that two cannot deadlock.
-	lockWriters string
+	// beginWrite is SQL to run at the start of every write transaction, if any is needed.
+	beginWrite string
 }
 
 // The advisory locks that shortlink takes in PostgreSQL.
@@ -38,16 +39,21 @@ const (
 	writerLock    = migrationLock + 1
 )
 
+// plannerSettings make PostgreSQL plan each batch afresh, use the indexes, and skip JIT compilation. A plan
+// that was made while the table was small, or before it was analysed, would read the whole table for
+// every batch.
+const plannerSettings = "SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off"
+
+// lockWriters makes a PostgreSQL transaction the only writer, so that two replicas cannot deadlock.
+// The timeout frees the lock if its holder freezes or loses its connection.
+const lockWriters = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SELECT pg_advisory_xact_lock(%d)"
+
 var (
 	sqlite   = dialect{goose: goose.DialectSQLite3, elements: "json_each($1)"}
 	postgres = dialect{
-		goose:    goose.DialectPostgres,
-		elements: "jsonb_array_elements($1::text::jsonb)",
-		// The timeout frees the lock of a replica that froze or was cut off. A plan that was made
-		// while the table was small, or before it was analysed, would read all of it for every batch.
-		lockWriters: "SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off; " +
-			"SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off; " +
-			fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", int64(writerLock)),
+		goose:      goose.DialectPostgres,
+		elements:   "jsonb_array_elements($1::text::jsonb)",
+		beginWrite: plannerSettings + "; " + fmt.Sprintf(lockWriters, int64(writerLock)),
 	}
 )
 
@@ -60,9 +66,9 @@ type Store struct {
 	migrated  atomic.Bool
 }
 
-// Open checks a DSN, which is sqlite:PATH or a postgres:// URL. It does not
-// connect, so a database that is down delays nobody's start. Its errors never
-// repeat the DSN, which may hold a password.
+// Open returns the store for a data source name (DSN), which is sqlite:PATH or a postgres:// URL. It does
+// not connect, so a database that is down does not delay a program's start. Its errors never include the
+// DSN, which may hold a password.
 func Open(dsn string) (*Store, error) {
 	s := &Store{migrating: make(chan struct{}, 1)}
 	switch scheme, rest, _ := strings.Cut(dsn, ":"); scheme {
@@ -129,16 +135,17 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// SQLite has no such lock. There, the loser of a race fails, changes nothing,
-	// and then finds the work done.
+	// SQLite has no migration lock. If two processes migrate at once, one fails without changing anything,
+	// and on its second try finds the work done.
 	if _, err = provider.Up(ctx); err != nil && s.dialect == sqlite {
 		_, err = provider.Up(ctx)
 	}
 	return err
 }
 
-// failed notes that the database may have been replaced by an empty one.
-func (s *Store) failed(doing string, err error) error {
+// wrapFailure adds context to a database error. It also makes the next call run the migrations again, in
+// case the database was replaced by an empty one.
+func (s *Store) wrapFailure(doing string, err error) error {
 	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
 		s.migrated.Store(false)
 	}

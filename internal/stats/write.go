@@ -123,11 +123,11 @@ func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) erro
 	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
-		return s.failed(doing, err)
+		return s.wrapFailure(doing, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
-	if s.dialect.lockWriters != "" {
-		_, err = tx.ExecContext(ctx, s.dialect.lockWriters)
+	if s.dialect.beginWrite != "" {
+		_, err = tx.ExecContext(ctx, s.dialect.beginWrite)
 	}
 	if err == nil {
 		err = work(tx)
@@ -136,7 +136,7 @@ func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) erro
 		err = tx.Commit()
 	}
 	if err != nil {
-		return s.failed(doing, err)
+		return s.wrapFailure(doing, err)
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
-// Package clicks counts redirects in memory, and sends the counts to the
-// statistics database in the background. Counting never waits for the database,
-// and its memory is bounded however long that is away.
+// Package clicks counts redirects in memory, and sends the counts to the statistics database in the
+// background. Counting never waits for the database, and uses a bounded amount of memory however long the
+// database is down.
 package clicks
 
 import (
@@ -15,147 +15,162 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/visitor"
 )
 
-// Clicks on one code that are alike share a tally. Visitors can make theirs
-// unlike, so as memory runs out, detail is given up first and totals last.
+// Clicks on one code that have the same details are counted in one tally. Visitors can create any number
+// of tallies, for instance by varying their referrer, so the number is limited. Details are given up
+// first, and totals last.
 const (
-	// Past either of these, a click that needs a new one has only a code, a time and a kind.
-	maxLikenesses = 50_000
-	maxDetailed   = 300_000
-	// maxTallies is the tallies past which a click that needs a new one is dropped.
+	// Past either of these limits, a click that needs a new tally is counted with only its code, time and
+	// kind. Its referrer, browser, platform, country and target are left out.
+	maxDistinctDetails = 50_000
+	maxDetailedTallies = 300_000
+	// Past this limit, a click that needs a new tally is dropped.
 	maxTallies = 400_000
 )
 
-// Click is one redirect. Count keeps none of its strings.
+// Click is one redirect. Count copies the strings that it keeps, so they may point into a buffer that is
+// reused.
 type Click struct {
 	Code *stats.Code
 	Time time.Time
 	Kind stats.Kind
-	// The rest count only for people, and are empty where unknown.
+	// The fields below are counted only for clicks of the kind Person. Each is empty if it is unknown.
 	Agent    *visitor.Agent
 	Referrer string
 	Country  string
-	// Target is set only if the link has several.
+	// Target is the target that was chosen. It is set only if the link has several.
 	Target string
 }
 
-// likeness is all that is kept of a click, but its code. Many codes share one.
-type likeness struct {
+// details is everything that is recorded about a click except its code. Tallies of different codes share
+// one copy of equal details.
+type details struct {
+	// bucket is the click's Unix time, in units of stats.Resolution.
 	bucket                    int64
 	kind                      stats.Kind
 	agent                     *visitor.Agent
 	referrer, country, target string
 }
 
-type group struct {
+type tallyKey struct {
 	code *stats.Code
-	*likeness
+	*details
 }
 
+// tally is the number of clicks that have one code and the same details.
 type tally struct {
-	group
+	tallyKey
 	clicks int64
 }
 
-// Counter holds the clicks that have not been taken for sending.
+// Counter holds the clicks that the Flusher has not taken yet.
 type Counter struct {
-	mu         sync.Mutex
-	likenesses map[likeness]*likeness
-	tallies    map[group]int64
-	// unstored counts those too that were taken, until they are stored.
+	mu            sync.Mutex
+	sharedDetails map[details]*details
+	tallies       map[tallyKey]int64
+	// unstored is the number of clicks that are not yet in the database. It includes those that the
+	// Flusher has taken and not yet stored.
 	unstored int64
-	// crowded asks for a flush before its time.
-	crowded chan struct{}
+	// flushEarly tells the Flusher not to wait for its interval, because half of a limit has been used.
+	flushEarly chan struct{}
 
-	dropped, blurred prometheus.Counter
+	dropped, withoutDetail prometheus.Counter
 }
 
 // NewCounter returns an empty Counter.
 func NewCounter(registry prometheus.Registerer) *Counter {
 	with := promauto.With(registry)
 	c := &Counter{
-		likenesses: map[likeness]*likeness{},
-		tallies:    map[group]int64{},
-		crowded:    make(chan struct{}, 1),
+		sharedDetails: map[details]*details{},
+		tallies:       map[tallyKey]int64{},
+		flushEarly:    make(chan struct{}, 1),
 		dropped: with.NewCounter(prometheus.CounterOpts{
 			Name: "shortlink_clicks_dropped_total", Help: "Clicks that were not counted, because memory for them had run out.",
 		}),
-		blurred: with.NewCounter(prometheus.CounterOpts{
+		withoutDetail: with.NewCounter(prometheus.CounterOpts{
 			Name: "shortlink_clicks_without_detail_total", Help: "Clicks that were counted only in the totals, because memory was running out.",
 		}),
 	}
 	gauge := func(name, help string, read func() int64) {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			return float64(read())
-		})
+		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
-	gauge("shortlink_click_tallies", "Tallies of like clicks counted since the last flush began.", func() int64 { return int64(len(c.tallies)) })
-	gauge("shortlink_clicks_unstored", "Clicks that are only in memory, and that a crash would lose.", func() int64 { return c.unstored })
+	gauge("shortlink_click_tallies", "Distinct combinations of code and click details counted since the last flush began.", c.tallyCount)
+	gauge("shortlink_clicks_unstored", "Clicks that are only in memory, and that a crash would lose.", c.unstoredClicks)
 	return c
+}
+
+func (c *Counter) tallyCount() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return int64(len(c.tallies))
+}
+
+func (c *Counter) unstoredClicks() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.unstored
 }
 
 // Count counts a click.
 func (c *Counter) Count(click *Click) {
-	plain := likeness{bucket: click.Time.Unix() / int64(stats.Resolution/time.Second), kind: click.Kind}
-	like := plain
+	minimal := details{bucket: click.Time.Unix() / int64(stats.Resolution/time.Second), kind: click.Kind}
+	full := minimal
 	if click.Kind == stats.Person {
-		like.agent, like.referrer, like.country = click.Agent, click.Referrer, click.Country
-		like.target = click.Target[:min(len(click.Target), stats.MaxTargetBytes)]
+		full.agent, full.referrer, full.country = click.Agent, click.Referrer, click.Country
+		full.target = click.Target[:min(len(click.Target), stats.MaxTargetBytes)]
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.add(click.Code, &like, len(c.likenesses) < maxLikenesses && len(c.tallies) < maxDetailed):
-	case !c.add(click.Code, &plain, len(c.tallies) < maxTallies):
+	case c.add(click.Code, &full, len(c.sharedDetails) < maxDistinctDetails && len(c.tallies) < maxDetailedTallies):
+	case !c.add(click.Code, &minimal, len(c.tallies) < maxTallies):
 		c.dropped.Inc()
-	case like != plain:
-		c.blurred.Inc()
+	case full != minimal:
+		c.withoutDetail.Inc()
 	}
 }
 
 // add counts a click, unless it needs a new tally and there is no room.
-func (c *Counter) add(code *stats.Code, like *likeness, room bool) (added bool) {
-	shared := c.likenesses[*like]
-	if !room && c.tallies[group{code, shared}] == 0 {
+func (c *Counter) add(code *stats.Code, d *details, room bool) (added bool) {
+	shared := c.sharedDetails[*d]
+	if !room && c.tallies[tallyKey{code, shared}] == 0 {
 		return false
 	}
 	if shared == nil {
-		shared = &likeness{
-			bucket: like.bucket, kind: like.kind, agent: like.agent,
-			referrer: strings.Clone(like.referrer), country: strings.Clone(like.country), target: strings.Clone(like.target),
+		shared = &details{
+			bucket: d.bucket, kind: d.kind, agent: d.agent,
+			referrer: strings.Clone(d.referrer), country: strings.Clone(d.country), target: strings.Clone(d.target),
 		}
-		c.likenesses[*shared] = shared
+		c.sharedDetails[*shared] = shared
 	}
 	before := len(c.tallies)
-	c.tallies[group{code, shared}]++
+	c.tallies[tallyKey{code, shared}]++
 	c.unstored++
-	if n := len(c.tallies); n > before && (n == maxDetailed/2 || len(c.likenesses) == maxLikenesses/2) {
+	if n := len(c.tallies); n > before && (n == maxDetailedTallies/2 || len(c.sharedDetails) == maxDistinctDetails/2) {
 		select {
-		case c.crowded <- struct{}{}:
+		case c.flushEarly <- struct{}{}:
 		default:
 		}
 	}
 	return true
 }
 
-// take empties the counter.
+// take returns all tallies and empties the counter.
 func (c *Counter) take() []tally {
 	c.mu.Lock()
 	counts := c.tallies
-	c.tallies, c.likenesses = map[group]int64{}, map[likeness]*likeness{}
+	c.tallies, c.sharedDetails = map[tallyKey]int64{}, map[details]*details{}
 	c.mu.Unlock()
 
 	taken := make([]tally, 0, len(counts))
-	for group, clicks := range counts {
-		taken = append(taken, tally{group, clicks})
+	for key, clicks := range counts {
+		taken = append(taken, tally{key, clicks})
 	}
 	return taken
 }
 
-// stored notes that tallies are in the database.
-func (c *Counter) stored(tallies []tally) {
+// markStored records that tallies which were taken are now in the database.
+func (c *Counter) markStored(tallies []tally) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.unstored -= clicksIn(tallies)

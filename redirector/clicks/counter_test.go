@@ -19,18 +19,18 @@ func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
 	}
 	tallies := c.take()
 	total := clicksIn(tallies)
-	if blurred := testutil.ToFloat64(c.blurred); total != n || len(tallies) != maxLikenesses+1 || blurred != n-maxLikenesses {
-		t.Errorf("%d clicks in %d tallies, %v without detail", total, len(tallies), blurred)
+	if withoutDetail := testutil.ToFloat64(c.withoutDetail); total != n || len(tallies) != maxDistinctDetails+1 || withoutDetail != n-maxDistinctDetails {
+		t.Errorf("%d clicks in %d tallies, %v without detail", total, len(tallies), withoutDetail)
 	}
 }
 
 func TestDetailOnManyCodesIsGivenUpToo(t *testing.T) {
 	c, now := NewCounter(prometheus.NewRegistry()), time.Now()
-	for range maxDetailed + 3 {
+	for range maxDetailedTallies + 3 {
 		c.Count(&Click{Code: &stats.Code{}, Time: now, Kind: stats.Person, Referrer: "news.example"})
 	}
-	if total, blurred := clicksIn(c.take()), testutil.ToFloat64(c.blurred); total != maxDetailed+3 || blurred != 3 {
-		t.Errorf("%d clicks, %v without detail", total, blurred)
+	if total, withoutDetail := clicksIn(c.take()), testutil.ToFloat64(c.withoutDetail); total != maxDetailedTallies+3 || withoutDetail != 3 {
+		t.Errorf("%d clicks, %v without detail", total, withoutDetail)
 	}
 }
 
@@ -42,7 +42,7 @@ func TestAClickIsUnstoredUntilItIsInTheDatabase(t *testing.T) {
 	taken := c.take()
 	c.Count(click)
 	sending := c.unstored
-	if c.stored(taken); sending != 3 || c.unstored != 1 {
+	if c.markStored(taken); sending != 3 || c.unstored != 1 {
 		t.Errorf("%d while sending, and %d afterwards", sending, c.unstored)
 	}
 }
@@ -57,7 +57,7 @@ func TestClicksPastTheLastTallyAreDroppedAndReported(t *testing.T) {
 	}
 }
 
-func TestALikeClickAllocatesNothing(t *testing.T) {
+func TestARepeatedClickAllocatesNothing(t *testing.T) {
 	c := NewCounter(prometheus.NewRegistry())
 	click := &Click{Code: &stats.Code{}, Time: time.Now(), Kind: stats.Person, Referrer: "news.example"}
 	if allocations := testing.AllocsPerRun(100, func() { c.Count(click) }); allocations != 0 {

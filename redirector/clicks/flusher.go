@@ -13,30 +13,34 @@ import (
 )
 
 const (
-	// talliesPerBatch is small because, on one processor, redirects wait while a batch is encoded.
+	// talliesPerBatch is small because encoding a batch takes CPU time, and on a single core redirects
+	// have to wait for it.
 	talliesPerBatch = 200
 	batchTimeout    = 30 * time.Second
 	pruneInterval   = time.Hour
 )
 
-// Database is where counts go.
+// Database stores click counts. stats.Store implements it.
 type Database interface {
 	Add(ctx context.Context, batch stats.Batch, now time.Time) error
 	Prune(ctx context.Context, now time.Time) error
 }
 
-// Flusher moves a Counter's clicks to the database. A batch that fails is sent
-// again unchanged, under the same number, so the database can count it once
-// even if only its reply was lost. Its methods must not be called concurrently.
+// Flusher moves a Counter's clicks to the database. A batch that fails is retried unchanged, with the same
+// sequence number. If it had in fact been stored and only the reply was lost, the database recognises the
+// number and counts it once. A Flusher's methods must not be called concurrently.
 type Flusher struct {
 	counter  *Counter
 	database Database
 	logger   *slog.Logger
 	flushes  *prometheus.CounterVec
 
-	writer   string
-	sequence int64   // of the first batch in unsent
-	unsent   []tally // taken from the counter, and not known to be stored
+	// writer identifies this process to the database.
+	writer string
+	// unsent holds the tallies that were taken from the counter and are not yet known to be stored.
+	unsent []tally
+	// sequence is the number of the next batch, which starts at unsent[0].
+	sequence int64
 }
 
 // NewFlusher returns a Flusher.
@@ -49,14 +53,15 @@ func NewFlusher(counter *Counter, database Database, logger *slog.Logger, regist
 	return &Flusher{counter: counter, database: database, logger: logger, flushes: flushes, writer: rand.Text(), sequence: 1}
 }
 
-// Run flushes every interval, and prunes now and then, until ctx ends.
+// Run flushes at every interval, and deletes old counts once an hour, until ctx ends.
 func (f *Flusher) Run(ctx context.Context, interval time.Duration) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var pruned time.Time
 	for failing := false; ; {
 		err := f.Flush(ctx)
-		// The first prune also shows at once whether the database can be reached.
+		// The first prune runs at start-up, so an unreachable database is logged even before there is a
+		// click.
 		if err == nil && time.Since(pruned) >= pruneInterval {
 			if err = f.prune(ctx); err == nil {
 				pruned = time.Now()
@@ -76,12 +81,13 @@ func (f *Flusher) Run(ctx context.Context, interval time.Duration) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-		case <-f.counter.crowded:
+		case <-f.counter.flushEarly:
 		}
 	}
 }
 
-// Finish keeps flushing until nothing is left, or ctx ends.
+// Finish is called at shutdown. It retries until every click is stored or ctx ends, and then logs how many
+// are left, if any.
 func (f *Flusher) Finish(ctx context.Context) {
 	for {
 		err := f.Flush(ctx)
@@ -91,14 +97,13 @@ func (f *Flusher) Finish(ctx context.Context) {
 		select {
 		case <-time.After(250 * time.Millisecond):
 		case <-ctx.Done():
-			lost := clicksIn(f.unsent) + clicksIn(f.counter.take())
-			f.logger.Error("Stopping with clicks that may not be stored", "clicks", lost, "err", err)
+			f.logger.Error("Stopping with clicks that may not be stored", "clicks", f.counter.unstoredClicks(), "err", err)
 			return
 		}
 	}
 }
 
-// Flush sends what an earlier call left unsent, and then all counted so far.
+// Flush first sends what an earlier call failed to send, and then all clicks that were counted since.
 func (f *Flusher) Flush(ctx context.Context) error {
 	if err := f.send(ctx); err != nil {
 		return err
@@ -123,7 +128,7 @@ func (f *Flusher) send(ctx context.Context) error {
 			return err
 		}
 		f.flushes.WithLabelValues("stored").Inc()
-		f.counter.stored(f.unsent[:size])
+		f.counter.markStored(f.unsent[:size])
 		f.unsent, f.sequence = f.unsent[size:], f.sequence+1
 	}
 	f.unsent = nil
