@@ -19,27 +19,27 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// fault makes something go wrong, and returns what it befell.
+// fault injects one failure, and returns a description of what it affected, for the trace.
 type fault func(context.Context, *world, *rand.Rand) string
 
 const (
 	restore = "restore without status"
-	rivalry = "code passes to a link that two caches lack"
+	contest = "code passes to a link that two caches lack"
 )
 
 var faults = map[string]fault{
 	"replica paused past its Lease": pauseReplica,
 	"replica's cache frozen":        freeze(func(w *world) []*pod { return w.controllers }, false),
 	"replica's cache relisted":      freeze(func(w *world) []*pod { return w.controllers }, true),
-	rivalry:                         setRivals,
+	contest:                         startContest,
 	"redirector's cache frozen":     freeze(func(w *world) []*pod { return w.redirectors }, false),
 	"redirector's cache relisted":   freeze(func(w *world) []*pod { return w.redirectors }, true),
 	"redirector cut off":            cutOffRedirector,
-	"redirector restarted":          func(_ context.Context, w *world, dice *rand.Rand) string { return restart(dice, w.redirectors) },
-	"second replica on every link":  toggleTwin,
-	"counters deleted":              spoilCounters(nil),
-	"counters garbled":              spoilCounters(new("twelve")),
-	"counters rewound":              spoilCounters(new("0")),
+	"redirector restarted":          func(_ context.Context, w *world, rng *rand.Rand) string { return restart(rng, w.redirectors) },
+	"second replica on every link":  toggleIsolatedReplica,
+	"counters deleted":              corruptCounters(nil),
+	"counters garbled":              corruptCounters(new("twelve")),
+	"counters rewound":              corruptCounters(new("0")),
 	"key deleted":                   deleteKey,
 	"stride changed":                changeStride,
 	"domain made again":             remakeDomain,
@@ -47,59 +47,61 @@ var faults = map[string]fault{
 	restore:                         restoreCluster,
 }
 
-// writes are the kinds that a controller makes.
+// writes lists the kinds of write that a controller makes. A crash can be injected before or after each.
 var writes = []string{
 	"POST codeclaims", "PUT codeclaims", "PUT status", "POST configmaps", "PUT configmaps", "POST secrets", "POST leases", "PUT leases",
 }
 
-// playHand plays every fault, in a random order. Only the first hand has a restore and every
-// kind of crash: at that rate the replicas are down more than up, and little else is tried.
-func (w *world) playHand(ctx context.Context, dice *rand.Rand, first bool) {
-	hand := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return name == restore && !first })
-	// Stale caches are behind most of what can go wrong, so there are more of them.
-	hand = append(hand, slices.Repeat([]string{"replica's cache frozen", "replica's cache frozen", rivalry}, 4)...)
+// injectFaults injects one batch of faults: each of them, in a random order. Only the first batch has a
+// restore and every kind of crash. If all did, the replicas would be down most of the time and little else
+// would be tested.
+func (w *world) injectFaults(ctx context.Context, rng *rand.Rand, first bool) {
+	batch := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return name == restore && !first })
+	// Most of the possible bugs need a stale cache, so those faults are injected more often.
+	batch = append(batch, slices.Repeat([]string{"replica's cache frozen", "replica's cache frozen", contest}, 4)...)
 	for _, write := range writes {
-		if first || dice.IntN(8) == 0 {
-			hand = append(hand, "crash before "+write, "crash after "+write)
+		if first || rng.IntN(8) == 0 {
+			batch = append(batch, "crash before "+write, "crash after "+write)
 		}
 	}
-	dice.Shuffle(len(hand), func(i, j int) { hand[i], hand[j] = hand[j], hand[i] })
-	for _, name := range hand {
+	rng.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+	for _, name := range batch {
 		time.Sleep(500 * time.Millisecond)
 		if play, found := faults[name]; found {
-			w.trace.happened(name, play(ctx, w, dice))
+			w.trace.happened(name, play(ctx, w, rng))
 		} else {
-			w.traps.Store(name, true)
+			w.crashPoints.Store(name, true)
 		}
 	}
 }
 
-func anyLine(dice *rand.Rand, pods []*pod) *line {
-	l, _ := pick(dice, pods).current()
+func anyConnection(rng *rand.Rand, pods []*pod) *connection {
+	l, _ := pick(rng, pods).current()
 	return l
 }
 
-func upTo(dice *rand.Rand, d time.Duration) time.Duration {
-	return time.Duration(dice.Int64N(int64(d))).Round(time.Millisecond)
+func upTo(rng *rand.Rand, d time.Duration) time.Duration {
+	return time.Duration(rng.Int64N(int64(d))).Round(time.Millisecond)
 }
 
-func restart(dice *rand.Rand, pods []*pod) string {
-	l := anyLine(dice, pods)
+func restart(rng *rand.Rand, pods []*pod) string {
+	l := anyConnection(rng, pods)
 	l.crash()
 	return l.name
 }
 
-func pauseReplica(_ context.Context, w *world, dice *rand.Rand) string {
-	l, d := anyLine(dice, w.controllers), 2*leaseDuration+upTo(dice, time.Second)
+func pauseReplica(_ context.Context, w *world, rng *rand.Rand) string {
+	l, d := anyConnection(rng, w.controllers), 2*leaseDuration+upTo(rng, time.Second)
 	l.set(paused, d)
 	return fmt.Sprint(l.name, " for ", d)
 }
 
-// freeze holds back one resource's events. They arrive afterwards, unless the cache has to list again.
+// freeze returns a fault that holds back the watch events of one resource for a while. They arrive late
+// or, with relist, are lost so that the cache must list again.
 func freeze(among func(*world) []*pod, relist bool) fault {
-	return func(_ context.Context, w *world, dice *rand.Rand) string {
-		l, d := anyLine(dice, among(w)), upTo(dice, 3*time.Second)
-		resource := pick(dice, append([]string{"shortlinks", "shortlinks", "codeclaims"}, watched...))
+	return func(_ context.Context, w *world, rng *rand.Rand) string {
+		l, d := anyConnection(rng, among(w)), upTo(rng, 3*time.Second)
+		resource := pick(rng, append([]string{"shortlinks", "shortlinks", "codeclaims"}, watched...))
 		l.set(resource, d)
 		if relist {
 			l.relist(resource)
@@ -108,19 +110,20 @@ func freeze(among func(*world) []*pod, relist bool) fault {
 	}
 }
 
-// setRivals has a link wait for a code, which then goes to one that its replica may not know of.
-// Left to chance, that is too rare for a short run.
-func setRivals(ctx context.Context, w *world, dice *rand.Rand) string {
-	u := &user{world: w, namespace: pick(dice, namespaces), dice: dice}
-	spec := v1.ShortLinkSpec{Domain: steady, Code: fmt.Sprint("prize-", dice.Uint32())}
+// startContest makes one link wait for a code that another holds. It then freezes two replicas' caches,
+// creates five rivals for the code, and deletes the holder. So the code may go to a link that the waiting
+// link's replica has not seen. That would happen too rarely by chance in a short run.
+func startContest(ctx context.Context, w *world, rng *rand.Rand) string {
+	u := &user{world: w, namespace: pick(rng, namespaces), rng: rng}
+	spec := v1.ShortLinkSpec{Domain: stableDomain, Code: fmt.Sprint("prize-", rng.Uint32())}
 	for _, role := range []string{"-holder", "-waiter"} {
 		Expect(u.create(ctx, spec.Code+role, spec)).To(Succeed())
-		// Its replica may be down, and then the play goes on without it.
+		// The link's replica may be down. In that case, go on without waiting for it.
 		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Second, false, func(context.Context) (bool, error) {
-			return w.history.answered(v1.LinkReference{Namespace: u.namespace, Name: spec.Code + role}), nil
+			return w.history.reconciled(v1.LinkReference{Namespace: u.namespace, Name: spec.Code + role}), nil
 		})
 	}
-	for _, i := range dice.Perm(len(w.controllers))[1:] {
+	for _, i := range rng.Perm(len(w.controllers))[1:] {
 		l, _ := w.controllers[i].current()
 		l.set("shortlinks", time.Second)
 	}
@@ -131,23 +134,23 @@ func setRivals(ctx context.Context, w *world, dice *rand.Rand) string {
 	return spec.Code
 }
 
-func cutOffRedirector(_ context.Context, w *world, dice *rand.Rand) string {
-	l, d := anyLine(dice, w.redirectors), upTo(dice, 2*time.Second)
-	l.set(away, d)
+func cutOffRedirector(_ context.Context, w *world, rng *rand.Rand) string {
+	l, d := anyConnection(rng, w.redirectors), upTo(rng, 2*time.Second)
+	l.set(disconnected, d)
 	return fmt.Sprint(l.name, " for ", d)
 }
 
-func toggleTwin(_ context.Context, w *world, _ *rand.Rand) string {
-	if w.twin != nil {
-		w.stopTwin()
+func toggleIsolatedReplica(_ context.Context, w *world, _ *rand.Rand) string {
+	if w.isolatedReplica != nil {
+		w.stopIsolatedReplica()
 		return "stops"
 	}
-	w.twin = w.startController("twin", true)
+	w.isolatedReplica = w.startController("twin", true)
 	return "starts"
 }
 
-// spoilCounters writes mark into every counter, or with nil deletes them.
-func spoilCounters(mark *string) fault {
+// corruptCounters returns a fault that sets every counter to mark, or deletes the counters if mark is nil.
+func corruptCounters(mark *string) fault {
 	return func(ctx context.Context, w *world, _ *rand.Rand) string {
 		var counters corev1.ConfigMapList
 		Expect(w.client.List(ctx, &counters, client.InNamespace(local.Namespace))).To(Succeed())
@@ -166,35 +169,36 @@ func spoilCounters(mark *string) fault {
 	}
 }
 
-// deleteKey restarts one replica, so that the others go on with the old key.
-func deleteKey(ctx context.Context, w *world, dice *rand.Rand) string {
+// deleteKey deletes the shuffle key and restarts one replica. That one makes a new key, while the others
+// go on with the old one.
+func deleteKey(ctx context.Context, w *world, rng *rand.Rand) string {
 	Expect(w.client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(local.Namespace))).To(Succeed())
-	return restart(dice, w.controllers)
+	return restart(rng, w.controllers)
 }
 
-// changeStride restarts one replica, so that two strides are in use at once.
-func changeStride(_ context.Context, w *world, dice *rand.Rand) string {
-	w.stride.Store(pick(dice, []int32{3, 4, 5, 16}))
-	return fmt.Sprint(restart(dice, w.controllers), " to ", w.stride.Load())
+// changeStride restarts one replica with another stride, so that two strides are in use at once.
+func changeStride(_ context.Context, w *world, rng *rand.Rand) string {
+	w.stride.Store(pick(rng, []int32{3, 4, 5, 16}))
+	return fmt.Sprint(restart(rng, w.controllers), " to ", w.stride.Load())
 }
 
-func remakeDomain(ctx context.Context, w *world, dice *rand.Rand) string {
-	name := pick(dice, domains[1:])
+func remakeDomain(ctx context.Context, w *world, rng *rand.Rand) string {
+	name := pick(rng, domains[1:])
 	Expect(w.client.Delete(ctx, domain(name))).To(Succeed())
-	time.Sleep(upTo(dice, 300*time.Millisecond))
+	time.Sleep(upTo(rng, 300*time.Millisecond))
 	Expect(w.client.Create(ctx, domain(name))).To(Succeed())
 	return name
 }
 
-func restrictDomain(ctx context.Context, w *world, dice *rand.Rand) string {
-	name := pick(dice, domains[1:])
+func restrictDomain(ctx context.Context, w *world, rng *rand.Rand) string {
+	name := pick(rng, domains[1:])
 	set := func(field, value string) {
 		patch := fmt.Appendf(nil, `{"spec":{%q:%s}}`, field, value)
 		Expect(w.client.Patch(ctx, domain(name), client.RawPatch(types.MergePatchType, patch))).To(Succeed())
 	}
-	policy := pick(dice, [][2]string{{"allowedTargetHosts", `["example.org"]`}, {"maxCodesPerNamespace", "1"}})
+	policy := pick(rng, [][2]string{{"allowedTargetHosts", `["example.org"]`}, {"maxCodesPerNamespace", "1"}})
 	set(policy[0], policy[1])
-	time.Sleep(upTo(dice, 300*time.Millisecond))
+	time.Sleep(upTo(rng, 300*time.Millisecond))
 	set(policy[0], "null")
 	return name + " by " + policy[0]
 }

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// restored is the label of a claim that a restore made.
+	// restored is the label on a claim that the restore fault has created.
 	restored = "restored"
-	// forgedURL starts the URL of a status that no controller wrote.
+	// forgedURL is the prefix of status.url in a status that a user has forged.
 	forgedURL = "https://forged.test/"
 )
 
@@ -30,7 +30,7 @@ const (
 type codeID struct{ domain, key string }
 
 func codeIn(domain, c string) codeID {
-	if domain == caseless {
+	if domain == ignoreCaseDomain {
 		c = strings.ToLower(c)
 	}
 	return codeID{domain, c}
@@ -42,8 +42,8 @@ func idOf(link *v1.ShortLink) v1.LinkReference {
 
 func nameOf(link v1.LinkReference) string { return link.Namespace + "/" + link.Name }
 
-// revision is an object from one moment on, and nil once it is deleted. All kinds are in one etcd,
-// so their resourceVersions are moments on one clock.
+// revision is the state of an object from the resourceVersion at onwards. object is nil if it was deleted
+// then. All kinds are stored in one etcd, so their resourceVersions can be compared like times.
 type revision[T any] struct {
 	at     int
 	object *T
@@ -68,18 +68,20 @@ func (t timeline[T]) now() *T {
 	return t[len(t)-1].object
 }
 
-// history is every revision of every link and claim, from watches on which nothing goes wrong.
+// history records every revision of every link and claim. No faults are injected into its watches.
 type history struct {
 	stop func()
 
 	mu     sync.Mutex
 	links  map[v1.LinkReference]timeline[v1.ShortLink]
 	claims map[codeID]timeline[v1.CodeClaim]
-	// The rest lets users and visitors aim at what is going on.
-	claimed    []*v1.CodeClaim
-	listed     []codeID
-	first      map[v1.LinkReference]codeID
-	unanswered map[v1.LinkReference]bool
+	// The fields below let users and visitors pick codes that are in active use. They hold the claims in
+	// order of creation, the codes in order of appearing in a status, each link's first code, and the
+	// links whose status is behind their spec.
+	claimed      []*v1.CodeClaim
+	listed       []codeID
+	first        map[v1.LinkReference]codeID
+	unreconciled map[v1.LinkReference]bool
 }
 
 func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
@@ -88,7 +90,7 @@ func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
 	h := &history{
 		stop:  func() { cancel(); watches.Wait() },
 		links: map[v1.LinkReference]timeline[v1.ShortLink]{}, claims: map[codeID]timeline[v1.CodeClaim]{},
-		first: map[v1.LinkReference]codeID{}, unanswered: map[v1.LinkReference]bool{},
+		first: map[v1.LinkReference]codeID{}, unreconciled: map[v1.LinkReference]bool{},
 	}
 	for _, list := range []client.ObjectList{&v1.ShortLinkList{}, &v1.CodeClaimList{}} {
 		Expect(c.List(ctx, list)).To(Succeed())
@@ -119,8 +121,8 @@ func (h *history) add(event watch.Event, trace *trace) {
 			object.ResourceVersion, event.Type, nameOf(id), object.Generation, spec.Domain, spec.Code, spec.Aliases, spec.RetiredCodes,
 			status.ObservedGeneration, status.Code, status.Aliases, status.URL, reasonOf(object))
 		h.links[id] = append(h.links[id], revisionOf(event, object))
-		if h.unanswered[id] = true; event.Type == watch.Deleted || status.ObservedGeneration == object.Generation {
-			delete(h.unanswered, id)
+		if h.unreconciled[id] = true; event.Type == watch.Deleted || status.ObservedGeneration == object.Generation {
+			delete(h.unreconciled, id)
 		}
 		for _, c := range status.Codes() {
 			h.listed = append(h.listed, codeIn(spec.Domain, c))
@@ -162,16 +164,17 @@ func (h *history) granted() int {
 func (h *history) backlog() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.unanswered)
+	return len(h.unreconciled)
 }
 
-func (h *history) answered(link v1.LinkReference) bool {
+func (h *history) reconciled(link v1.LinkReference) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.links[link]) > 0 && !h.unanswered[link]
+	return len(h.links[link]) > 0 && !h.unreconciled[link]
 }
 
-// recentCodes returns the last codes granted in a domain to a namespace, or with "" to any.
+// recentCodes returns the last few codes that a domain granted to a namespace, or to any namespace if that
+// is "".
 func (h *history) recentCodes(domain, namespace string) (codes []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -185,13 +188,13 @@ func (h *history) recentCodes(domain, namespace string) (codes []string) {
 	return codes
 }
 
-func (h *history) recentlyListed(dice *rand.Rand) (codeID, bool) {
+func (h *history) recentlyListed(rng *rand.Rand) (codeID, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.listed) == 0 {
 		return codeID{}, false
 	}
-	return pick(dice, h.listed[max(0, len(h.listed)-30):]), true
+	return pick(rng, h.listed[max(0, len(h.listed)-30):]), true
 }
 
 func (h *history) firstCode(link v1.LinkReference) (codeID, bool) {

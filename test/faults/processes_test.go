@@ -26,38 +26,39 @@ const leaseDuration = 2 * time.Second
 // pod runs a program, and runs it again whenever it crashes.
 type pod struct {
 	stop func()
-	// served holds the keepsakes that a redirector has served, and so must serve whenever it is ready.
+	// served holds the codes of untouched links that this redirector has served once. From then on it must
+	// serve them whenever it is ready.
 	served sync.Map
 
-	mu   sync.Mutex
-	line *line
-	site *site // of a redirector
+	mu         sync.Mutex
+	connection *connection
+	instance   *instance // nil for a controller
 }
 
-// site is one run of a redirector.
-type site struct {
+// instance is one run of a redirector, from its start to its crash.
+type instance struct {
 	harness.Visitor
 	ready func() bool
 }
 
-func (p *pod) current() (*line, *site) {
+func (p *pod) current() (*connection, *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.line, p.site
+	return p.connection, p.instance
 }
 
-func (w *world) startPod(name string, run func(context.Context, *pod, *line)) *pod {
+func (w *world) startPod(name string, run func(context.Context, *pod, *connection)) *pod {
 	ctx, cancel := context.WithCancel(context.Background())
-	seeds := w.dice(name)
-	connect := func(p *pod) (context.Context, *line) {
+	seeds := w.rng(name)
+	connect := func(p *pod) (context.Context, *connection) {
 		running, crash := context.WithCancel(ctx)
-		l := &line{
-			world: w, name: name, cut: running.Done(), crash: crash,
-			dice: rand.New(rand.NewPCG(seeds.Uint64(), 0)), until: map[string]time.Time{}, expire: map[string]bool{},
+		l := &connection{
+			world: w, name: name, crashed: running.Done(), crash: crash,
+			rng: rand.New(rand.NewPCG(seeds.Uint64(), 0)), until: map[string]time.Time{}, relisting: map[string]bool{},
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.line, p.site = l, nil
+		p.connection, p.instance = l, nil
 		return running, l
 	}
 
@@ -75,15 +76,15 @@ func (w *world) startPod(name string, run func(context.Context, *pod, *line)) *p
 	return p
 }
 
-func (l *line) config() *rest.Config {
+func (l *connection) config() *rest.Config {
 	cfg := rest.CopyConfig(l.plane.Config)
 	cfg.Wrap(l.wrap)
 	return cfg
 }
 
-func (w *world) startController(name string, estranged bool) *pod {
-	return w.startPod(name, func(ctx context.Context, _ *pod, l *line) {
-		l.estranged = estranged
+func (w *world) startController(name string, isolated bool) *pod {
+	return w.startPod(name, func(ctx context.Context, _ *pod, l *connection) {
+		l.isolated = isolated
 		replica, err := controllers.New(ctx, l.config(), controllers.Options{
 			Namespace: local.Namespace, Stride: int(w.stride.Load()), LeaseDuration: leaseDuration, Registry: prometheus.NewRegistry(),
 		})
@@ -91,14 +92,14 @@ func (w *world) startController(name string, estranged bool) *pod {
 			err = replica.Run(ctx)
 		}
 		if ctx.Err() == nil {
-			w.visits.complain(breach{promise: settles, detail: name + " ended by itself: " + errorText(err), about: []string{name}})
+			w.visits.report(violation{promise: settles, detail: name + " ended by itself: " + errorText(err), about: []string{name}})
 			<-ctx.Done()
 		}
 	})
 }
 
 func (w *world) startRedirector(name string) *pod {
-	return w.startPod(name, func(ctx context.Context, p *pod, l *line) {
+	return w.startPod(name, func(ctx context.Context, p *pod, l *connection) {
 		l.readOnly = true
 		r, err := redirector.New(l.config(), redirector.Options{Options: server.Options{
 			MaxConnections: 64, Logger: slog.New(slog.DiscardHandler), Registry: prometheus.NewRegistry(), Clock: clock.RealClock{},
@@ -110,7 +111,7 @@ func (w *world) startRedirector(name string) *pod {
 		Expect(err).NotTo(HaveOccurred())
 		defer listener.Close()
 		p.mu.Lock()
-		p.site = &site{Visitor: harness.Visitor{Address: address}, ready: func() bool { return ctx.Err() == nil && r.Ready() }}
+		p.instance = &instance{Visitor: harness.Visitor{Address: address}, ready: func() bool { return ctx.Err() == nil && r.Ready() }}
 		p.mu.Unlock()
 		Expect(r.Run(ctx, listener)).To(Succeed())
 	})

@@ -8,9 +8,10 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// The checks in this file and in settled_test.go restate the rules, and share no code with the product.
+// The checks in this file and in settled_test.go state the rules again on purpose. They share no code with
+// the product, so that a bug there cannot hide itself.
 
-// The promises.
+// These are the promises of docs/architecture.md, and two more that the suite checks.
 const (
 	oneOwner    = "one owner"
 	noStrangers = "no strangers"
@@ -38,8 +39,8 @@ func wants(link *v1.ShortLink, claim *v1.CodeClaim) bool {
 		(claim.Spec.Origin == v1.OriginGenerated || has(c.domain, declared(link), c))
 }
 
-// brokenPromises judges every revision of every claim and link.
-func (h *history) brokenPromises() (breaches []breach) {
+// brokenPromises checks every revision of every claim and link.
+func (h *history) brokenPromises() (violations []violation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for c, claims := range h.claims {
@@ -49,7 +50,7 @@ func (h *history) brokenPromises() (breaches []breach) {
 				continue
 			}
 			if i > 0 {
-				breaches = append(breaches, h.judgeClaim(c, last, r, claims[i-1].object == nil)...)
+				violations = append(violations, h.checkClaimChange(c, last, r, claims[i-1].object == nil)...)
 			}
 			last = r
 		}
@@ -58,35 +59,36 @@ func (h *history) brokenPromises() (breaches []breach) {
 		for i := 1; i < len(links); i++ {
 			before, after := links[i-1].object, links[i].object
 			if before != nil && after != nil && before.Generation == after.Generation && !strings.HasPrefix(after.Status.URL, forgedURL) {
-				breaches = append(breaches, h.judgeStatus(links[i-1], links[i])...)
+				violations = append(violations, h.checkStatusWrite(links[i-1], links[i])...)
 			}
 		}
 	}
-	return breaches
+	return violations
 }
 
-func (h *history) judgeClaim(c codeID, before, after revision[v1.CodeClaim], deletedBetween bool) []breach {
+// checkClaimChange checks that a claim changed its owner only in a way that the protocol allows.
+func (h *history) checkClaimChange(c codeID, before, after revision[v1.CodeClaim], deletedBetween bool) []violation {
 	from, to := before.object.Spec.Link, after.object.Spec.Link
-	broke := func(promise, how string) []breach {
+	violated := func(promise, how string) []violation {
 		detail := fmt.Sprintf("@%d code %s in %s went from %s to %s, %s", after.at, c.key, c.domain, nameOf(from), nameOf(to), how)
-		return []breach{{promise, detail, []string{c.key, nameOf(from), nameOf(to)}}}
+		return []violation{{promise, detail, []string{c.key, nameOf(from), nameOf(to)}}}
 	}
 	_, byRestore := after.object.Labels[restored]
 	switch {
 	case before.object.Name != after.object.Name:
-		return broke(oneOwner, "by a second claim")
+		return violated(oneOwner, "by a second claim")
 	case deletedBetween && (!byRestore || from != to):
-		return broke(noStrangers, "by a claim that was made again")
+		return violated(noStrangers, "by a claim that was made again")
 	case deletedBetween:
 		return nil
 	case from.Namespace != to.Namespace:
-		return broke(noStrangers, "in another namespace")
+		return violated(noStrangers, "in another namespace")
 	case after.object.Spec.Origin != v1.OriginDeclared:
-		return broke(noStrangers, "and was not declared")
+		return violated(noStrangers, "and was not declared")
 	case !slices.ContainsFunc(h.links[to], func(r revision[v1.ShortLink]) bool { return r.at < after.at && wants(r.object, after.object) }):
-		return broke(noDrift, "which had never declared it")
+		return violated(noDrift, "which had never declared it")
 	case from.Name != "" && h.wantedThroughout(before.object, before.at, after.at):
-		return broke(noDrift, "while its holder wanted it")
+		return violated(noDrift, "while its holder wanted it")
 	}
 	return nil
 }
@@ -97,30 +99,30 @@ func (h *history) wantedThroughout(claim *v1.CodeClaim, from, to int) bool {
 		!slices.ContainsFunc(holder, func(r revision[v1.ShortLink]) bool { return from < r.at && r.at < to && !wants(r.object, claim) })
 }
 
-// judgeStatus judges one write of a controller's.
-func (h *history) judgeStatus(before, after revision[v1.ShortLink]) (breaches []breach) {
+// checkStatusWrite checks one status that a controller wrote.
+func (h *history) checkStatusWrite(before, after revision[v1.ShortLink]) (violations []violation) {
 	link, id, domain := after.object, idOf(after.object), after.object.Spec.Domain
-	broke := func(promise, c, how string) {
-		breaches = append(breaches, breach{promise, fmt.Sprintf("@%d the status of %s %s", after.at, nameOf(id), how), []string{nameOf(id), c}})
+	violated := func(promise, c, how string) {
+		violations = append(violations, violation{promise, fmt.Sprintf("@%d the status of %s %s", after.at, nameOf(id), how), []string{nameOf(id), c}})
 	}
 	if link.Status.ObservedGeneration != link.Generation {
-		broke(trueStatus, "", fmt.Sprintf("was made for generation %d and written over %d", link.Status.ObservedGeneration, link.Generation))
+		violated(trueStatus, "", fmt.Sprintf("was made for generation %d and written over %d", link.Status.ObservedGeneration, link.Generation))
 	}
 	for _, c := range listed(link) {
-		// A link that is refused keeps the codes that it showed, whatever they were.
+		// A link that is refused keeps the codes of its previous status, even forged ones.
 		kept := reasonOf(link) != v1.ReasonGranted && slices.Contains(listed(before.object), c)
 		if !kept && !h.everNamed(codeIn(domain, c), id, after.at) {
-			broke(oneOwner, c, "lists "+c+", whose claim has never named it")
+			violated(oneOwner, c, "lists "+c+", whose claim has never named it")
 		}
 	}
 	for _, c := range listed(before.object) {
 		claim := h.claims[codeIn(domain, c)].at(after.at)
 		held := claim.object != nil && claim.at < before.at && claim.object.Spec.Link == id
 		if held && wants(link, claim.object) && !has(domain, listed(link), codeIn(domain, c)) {
-			broke(noDrift, c, "dropped "+c+", which it holds and wants")
+			violated(noDrift, c, "dropped "+c+", which it holds and wants")
 		}
 	}
-	return breaches
+	return violations
 }
 
 func (h *history) everNamed(c codeID, link v1.LinkReference, before int) bool {
@@ -129,17 +131,18 @@ func (h *history) everNamed(c codeID, link v1.LinkReference, before int) bool {
 	})
 }
 
-// wrongAnswers adds to what visitors complained of. A redirector may lag, so an answer is right if it ever was.
-func (h *history) wrongAnswers(answers map[answer]bool, breaches []breach) []breach {
+// wrongAnswers appends a violation for each redirect to a link that never owned the code. A redirector's
+// cache may lag, so a redirect to any earlier owner counts as right.
+func (h *history) wrongAnswers(answers map[answer]bool, violations []violation) []violation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for a := range answers {
 		if !h.everNamed(a.code, a.link, 1<<62) {
 			detail := fmt.Sprintf("%s led to %s, which its claim has never named", a.code.url(), nameOf(a.link))
-			breaches = append(breaches, breach{noStrangers, detail, []string{a.code.key, nameOf(a.link)}})
+			violations = append(violations, violation{noStrangers, detail, []string{a.code.key, nameOf(a.link)}})
 		}
 	}
-	return breaches
+	return violations
 }
 
 func (h *history) takeOvers() (n int) {

@@ -15,11 +15,12 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// restoreCluster empties the cluster and fills it as Velero does: claims, domains and then links,
-// with no status, counters or key, and the programs running.
+// restoreCluster empties the cluster and then restores it as Velero does: first the claims, then the
+// domains, then the links. Statuses, counters and the key are not restored, and the programs run during
+// the restore.
 func restoreCluster(ctx context.Context, w *world, _ *rand.Rand) string {
-	w.turn.Lock()
-	defer w.turn.Unlock()
+	w.replacingPods.Lock()
+	defer w.replacingPods.Unlock()
 	w.stopPods()
 	var claims v1.CodeClaimList
 	var links v1.ShortLinkList

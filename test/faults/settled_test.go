@@ -14,7 +14,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// snapshot is the cluster as it is listed.
+// snapshot is all links and claims, listed from the API server. naming has the claims by their owner.
 type snapshot struct {
 	links  map[v1.LinkReference]*v1.ShortLink
 	claims map[codeID]*v1.CodeClaim
@@ -37,123 +37,128 @@ func (w *world) snapshot(ctx context.Context) snapshot {
 	return s
 }
 
-// awaitSettled returns what is still wrong after a long wait, if anything.
-func (w *world) awaitSettled(ctx context.Context) (breaches []breach) {
+// awaitSettled waits up to 45 seconds for every status and every redirect to be right. It returns what is
+// still wrong then.
+func (w *world) awaitSettled(ctx context.Context) (violations []violation) {
 	_ = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, 45*time.Second, true, func(context.Context) (bool, error) {
 		s := w.snapshot(ctx)
-		breaches = w.history.differences(s)
+		violations = w.history.differences(s)
 		for _, link := range s.links {
-			breaches = append(breaches, s.judge(link)...)
+			violations = append(violations, s.checkLink(link)...)
 		}
-		if len(breaches) == 0 {
-			breaches = w.visitAll(s)
+		if len(violations) == 0 {
+			violations = w.visitAll(s)
 		}
-		return len(breaches) == 0, nil
+		return len(violations) == 0, nil
 	})
-	return breaches
+	return violations
 }
 
-// differences shows that the history is whole, and that no claim is gone.
-func (h *history) differences(s snapshot) (breaches []breach) {
+// differences compares the history with a snapshot. It reports claims that have disappeared, and objects
+// whose latest revision the history has not seen yet.
+func (h *history) differences(s snapshot) (violations []violation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for c := range h.claims {
 		if s.claims[c] == nil {
-			breaches = append(breaches, breach{noStrangers, "the claim on " + c.url() + " is gone", []string{c.key}})
+			violations = append(violations, violation{noStrangers, "the claim on " + c.url() + " is gone", []string{c.key}})
 		}
 	}
 	for c, claim := range s.claims {
 		if seen := h.claims[c].now(); seen == nil || seen.ResourceVersion != claim.ResourceVersion {
-			breaches = append(breaches, breach{settles, "the claim on " + c.url() + " is still changing", []string{c.key}})
+			violations = append(violations, violation{settles, "the claim on " + c.url() + " is still changing", []string{c.key}})
 		}
 	}
 	for id, link := range s.links {
 		if seen := h.links[id].now(); seen == nil || seen.ResourceVersion != link.ResourceVersion {
-			breaches = append(breaches, breach{settles, nameOf(id) + " is still changing", []string{nameOf(id)}})
+			violations = append(violations, violation{settles, nameOf(id) + " is still changing", []string{nameOf(id)}})
 		}
 	}
-	return breaches
+	return violations
 }
 
-// judge holds a link's status to what its spec and the claims call for.
-func (s snapshot) judge(link *v1.ShortLink) (breaches []breach) {
+// checkLink checks that a link's status is the one that its spec and the claims call for.
+func (s snapshot) checkLink(link *v1.ShortLink) (violations []violation) {
 	id, domain := idOf(link), link.Spec.Domain
-	wrong := func(c, how string) {
-		breaches = append(breaches, breach{settles, nameOf(id) + " " + how, []string{nameOf(id), c}})
+	violated := func(c, how string) {
+		violations = append(violations, violation{settles, nameOf(id) + " " + how, []string{nameOf(id), c}})
 	}
-	var due []string
+	var expected []string
 	generated := false
 	for _, claim := range s.naming[id] {
 		if wants(link, claim) {
-			due, generated = append(due, claim.Spec.Code), generated || claim.Spec.Origin == v1.OriginGenerated
+			expected, generated = append(expected, claim.Spec.Code), generated || claim.Spec.Origin == v1.OriginGenerated
 		}
 	}
 	refused := false
 	for _, c := range declared(link) {
-		if !has(domain, due, codeIn(domain, c)) {
+		if !has(domain, expected, codeIn(domain, c)) {
 			if refused = true; !s.mayRefuse(link, c) {
-				wrong(c, "lacks "+c+", which it could have")
+				violated(c, "lacks "+c+", which it could have")
 			}
 		}
 	}
 	for _, c := range link.Spec.RetiredCodes {
-		if s.claims[codeIn(domain, c)] == nil && !s.underStranger(link, c) {
-			wrong(c, "retires "+c+", which has no claim")
+		if s.claims[codeIn(domain, c)] == nil && !s.underOtherNamespace(link, c) {
+			violated(c, "retires "+c+", which has no claim")
 		}
 	}
-	for _, c := range due {
+	for _, c := range expected {
 		if !has(domain, listed(link), codeIn(domain, c)) {
-			wrong(c, "does not list "+c)
+			violated(c, "does not list "+c)
 		}
 	}
 	for _, c := range listed(link) {
-		if !has(domain, due, codeIn(domain, c)) && !s.keepsOldCode(link, c, due) {
-			wrong(c, "still lists "+c)
+		if !has(domain, expected, codeIn(domain, c)) && !s.keepsOldCode(link, c, expected) {
+			violated(c, "still lists "+c)
 		}
 	}
 	switch {
 	case link.Spec.Code == "" && !generated:
-		wrong("", "has no generated code")
+		violated("", "has no generated code")
 	case link.Status.ObservedGeneration != link.Generation, strings.HasPrefix(link.Status.URL, forgedURL):
-		wrong("", "has a status that no controller made for this spec")
+		violated("", "has a status that no controller made for this spec")
 	case refused == (reasonOf(link) == v1.ReasonGranted):
-		wrong("", "has the wrong reason, "+reasonOf(link))
+		violated("", "has the wrong reason, "+reasonOf(link))
 	}
-	return breaches
+	return violations
 }
 
+// mayRefuse reports whether there is a valid reason to refuse the link the code c, which it declares.
 func (s snapshot) mayRefuse(link *v1.ShortLink, c string) bool {
 	id := codeIn(link.Spec.Domain, c)
 	claim := s.claims[id]
 	if has(id.domain, link.Spec.RetiredCodes, id) {
 		return true
 	} else if claim == nil {
-		return s.underStranger(link, c)
+		return s.underOtherNamespace(link, c)
 	}
 	return claim.Spec.Link.Namespace != link.Namespace || wants(s.links[claim.Spec.Link], claim)
 }
 
-// underStranger reports whether c is nested in a first segment that is neither shared nor this namespace's.
-func (s snapshot) underStranger(link *v1.ShortLink, c string) bool {
+// underOtherNamespace reports whether c is nested under a first segment that another namespace owns and
+// that is not a shared prefix.
+func (s snapshot) underOtherNamespace(link *v1.ShortLink, c string) bool {
 	segment, _, nested := strings.Cut(c, "/")
 	id := codeIn(link.Spec.Domain, segment)
 	return nested && id.key != sharedPrefix && s.claims[id] != nil && s.claims[id].Spec.Link.Namespace != link.Namespace
 }
 
-// keepsOldCode reports whether c stands in for a spec.code that was refused.
-func (s snapshot) keepsOldCode(link *v1.ShortLink, c string, due []string) bool {
+// keepsOldCode reports whether c is the link's previous code, which it keeps because its new spec.code was
+// refused.
+func (s snapshot) keepsOldCode(link *v1.ShortLink, c string, expected []string) bool {
 	domain := link.Spec.Domain
 	claim := s.claims[codeIn(domain, c)]
-	return c == link.Status.Code && link.Spec.Code != "" && !has(domain, due, codeIn(domain, link.Spec.Code)) &&
+	return c == link.Status.Code && link.Spec.Code != "" && !has(domain, expected, codeIn(domain, link.Spec.Code)) &&
 		claim != nil && claim.Spec.Link == idOf(link) && !has(domain, link.Spec.RetiredCodes, codeIn(domain, c))
 }
 
 // visitAll asks every redirector for every code that was ever claimed.
-func (w *world) visitAll(s snapshot) []breach {
+func (w *world) visitAll(s snapshot) []violation {
 	for _, p := range w.redirectors {
-		l, site := p.current()
-		if site == nil {
-			return []breach{{promise: settles, detail: l.name + " is not running"}}
+		l, instance := p.current()
+		if instance == nil {
+			return []violation{{promise: settles, detail: l.name + " is not running"}}
 		}
 		for c, claim := range s.claims {
 			statuses, location := []int{http.StatusGone}, ""
@@ -162,17 +167,18 @@ func (w *world) visitAll(s snapshot) []breach {
 			} else if claim.Spec.Origin == v1.OriginReserved {
 				statuses = append(statuses, http.StatusNotFound)
 			}
-			if got, err := site.Visit(c.url()); err != nil || got.Location != location || !slices.Contains(statuses, got.Status) {
+			if got, err := instance.Visit(c.url()); err != nil || got.Location != location || !slices.Contains(statuses, got.Status) {
 				detail := fmt.Sprintf("%s answers %s with %d %q (error %v), and not with %v %q", l.name, c.url(), got.Status, got.Location, err, statuses, location)
-				return []breach{{settles, detail, []string{c.key, nameOf(claim.Spec.Link)}}}
+				return []violation{{settles, detail, []string{c.key, nameOf(claim.Spec.Link)}}}
 			}
 		}
 	}
 	return nil
 }
 
-// awaitSilence waits for a quiet spell that is longer than a Lease, and than a retry that races cause.
-func (w *world) awaitSilence(ctx context.Context) []breach {
+// awaitNoWrites waits until the controllers have written nothing for longer than a Lease lasts. That is
+// also longer than the delay before a retry after a conflict.
+func (w *world) awaitNoWrites(ctx context.Context) []violation {
 	writes, since := w.writes.Load(), time.Now()
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
 		if now := w.writes.Load(); now != writes {
@@ -181,7 +187,7 @@ func (w *world) awaitSilence(ctx context.Context) []breach {
 		return time.Since(since) > leaseDuration+time.Second, nil
 	})
 	if err != nil {
-		return []breach{{settles, "the controllers go on writing", []string{"healed"}}}
+		return []violation{{settles, "the controllers go on writing", []string{"healed"}}}
 	}
 	return nil
 }

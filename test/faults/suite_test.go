@@ -1,8 +1,10 @@
-// Package faults_test runs the real reconcilers and index against a real API server while users
-// edit links and things go wrong, and then holds every revision of every object to the promises.
+// Package faults_test runs the real controller and redirector against a real API server, while simulated
+// users edit links and faults are injected. It then checks every revision of every link and claim against
+// the promises in docs/architecture.md.
 //
-// A seed fixes what the users and the faults set out to do. How those interleave is up to the
-// scheduler, so a seed makes a failure likely again, and its trace tells what happened.
+// A seed fixes what the users and the faults try to do. The order in which that interleaves is up to the
+// scheduler, so the same seed makes a failure likely to recur, but not certain. A failure therefore saves
+// a trace of what happened.
 package faults_test
 
 import (
@@ -24,16 +26,16 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	// The trace says more than thousands of logged retries would.
+	// Discard the logs, which would be thousands of retries. The trace is more useful.
 	klog.SetLogger(logr.Discard())
 	log.SetLogger(logr.Discard())
 	harness.RunSuite(t, "Faults")
 }
 
-// codesPerRound keeps a round's objects few enough that a crashed replica is soon back.
+// codesPerRound limits the size of one cluster, so that a crashed replica can refill its cache quickly.
 const codesPerRound = 7000
 
-func setting(name string, unset int) int {
+func intFromEnv(name string, unset int) int {
 	GinkgoHelper()
 	text := os.Getenv(name)
 	if text == "" {
@@ -45,7 +47,7 @@ func setting(name string, unset int) int {
 }
 
 var _ = It("keeps its promises through faults, and then settles", func(ctx context.Context) {
-	seed, wanted := setting("SHORTLINK_SEED", 1), setting("SHORTLINK_CODES", 400)
+	seed, wanted := intFromEnv("SHORTLINK_SEED", 1), intFromEnv("SHORTLINK_CODES", 400)
 	totals := map[string]int{}
 	for ; totals[codesGranted] < wanted; seed++ {
 		counts := playRound(ctx, uint64(seed), min(codesPerRound, wanted-totals[codesGranted]))
@@ -58,19 +60,19 @@ var _ = It("keeps its promises through faults, and then settles", func(ctx conte
 		GinkgoWriter.Printf("%8d %s\n", totals[what], what)
 	}
 
-	By("having met everything that it is meant to")
-	meant := slices.Concat(slices.Collect(maps.Keys(edits)), commonMishaps, []string{takeOvers, redirects, keepsakeVisits})
+	By("checking that every kind of edit and fault really happened")
+	required := slices.Concat(slices.Collect(maps.Keys(edits)), commonFailures, []string{takeOvers, redirects, untouchedVisits})
 	if wanted > 3*codesPerRound {
 		for _, write := range writes {
-			meant = append(meant, "crash before "+write, "crash after "+write)
+			required = append(required, "crash before "+write, "crash after "+write)
 		}
 	}
-	for _, what := range meant {
+	for _, what := range required {
 		Expect(totals).To(HaveKey(what))
 	}
 })
 
-// playRound returns how often each thing happened.
+// playRound runs one round on a new cluster, and returns how often each kind of event happened.
 func playRound(ctx context.Context, seed uint64, codes int) map[string]int {
 	w := newWorld(ctx, seed)
 	defer w.close()
@@ -78,7 +80,7 @@ func playRound(ctx context.Context, seed uint64, codes int) map[string]int {
 	By(fmt.Sprintf("seed %d: editing and visiting links while things go wrong", seed))
 	w.play(ctx, codes)
 
-	By("healing, and waiting until all is as declared")
+	By("ending the faults, and waiting until every link is as declared")
 	w.heal()
 	unsettled := w.awaitSettled(ctx)
 
@@ -88,7 +90,7 @@ func playRound(ctx context.Context, seed uint64, codes int) map[string]int {
 	w.failOn(unsettled)
 
 	By("seeing that nothing more is written")
-	w.failOn(w.awaitSilence(ctx))
+	w.failOn(w.awaitNoWrites(ctx))
 
 	counts := w.trace.counts()
 	counts[codesGranted] = w.history.granted()

@@ -13,15 +13,15 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// What is counted besides edits and faults.
+// These events are counted, in addition to edits and faults.
 const (
-	codesGranted   = "codes granted"
-	takeOvers      = "codes taken over"
-	redirects      = "redirects checked"
-	keepsakeVisits = "visits to links that nobody edits"
+	codesGranted    = "codes granted"
+	takeOvers       = "codes taken over"
+	redirects       = "redirects checked"
+	untouchedVisits = "visits to links that nobody edits"
 )
 
-// trace is all that happened in a round, in order.
+// trace is a log of everything that happened in a round, with a count of each kind of event.
 type trace struct {
 	start time.Time
 
@@ -48,22 +48,23 @@ func (t *trace) note(format string, args ...any) {
 	t.lines = append(t.lines, fmt.Sprintf("%7.3fs ", time.Since(t.start).Seconds())+fmt.Sprintf(format, args...))
 }
 
-// happened counts and notes.
+// happened counts an event and adds it to the log.
 func (t *trace) happened(kind, subject string) {
 	t.count(kind)
 	t.note("%s: %s", kind, subject)
 }
 
-// breach is a broken promise.
-type breach struct {
+// violation is one case of a broken promise.
+type violation struct {
 	promise, detail string
-	// about are words that pick the telling lines from the trace.
+	// about lists the codes and names involved. The failure message shows the lines of the trace that
+	// mention them.
 	about []string
 }
 
-func (w *world) failOn(breaches []breach) {
+func (w *world) failOn(violations []violation) {
 	GinkgoHelper()
-	if len(breaches) == 0 {
+	if len(violations) == 0 {
 		return
 	}
 	w.trace.mu.Lock()
@@ -76,10 +77,10 @@ func (w *world) failOn(breaches []breach) {
 	Expect(err).NotTo(HaveOccurred())
 
 	byPromise := map[string]int{}
-	for _, b := range breaches {
+	for _, b := range violations {
 		byPromise[b.promise]++
 	}
-	first := breaches[0]
+	first := violations[0]
 	lines = slices.DeleteFunc(lines, func(line string) bool {
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" []=:", r) })
 		return !slices.ContainsFunc(first.about, func(word string) bool { return slices.Contains(words, word) })

@@ -11,30 +11,32 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// keepsakes is how many links nobody edits. Their URLs are in print.
-const keepsakes = 6
+// untouchedLinks is the number of links that no user edits. They stand for printed URLs, which must work
+// throughout.
+const untouchedLinks = 6
 
-// keepsake returns one of them. The first declares its code.
-func keepsake(i int) *v1.ShortLink {
-	id := v1.LinkReference{Namespace: namespaces[i%len(namespaces)], Name: fmt.Sprint("keepsake-", i)}
-	link := &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name}, Spec: v1.ShortLinkSpec{Domain: steady, Target: targetOf(id, 0)}}
+// untouchedLink returns the ith of those links. The first declares its code, and the others have generated
+// ones.
+func untouchedLink(i int) *v1.ShortLink {
+	id := v1.LinkReference{Namespace: namespaces[i%len(namespaces)], Name: fmt.Sprint("untouched-", i)}
+	link := &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name}, Spec: v1.ShortLinkSpec{Domain: stableDomain, Target: targetOf(id, 0)}}
 	if i == 0 {
 		link.Spec.Code = "printed"
 	}
 	return link
 }
 
-// answer is where a code once led a visitor.
+// answer records that a code redirected to a link.
 type answer struct {
 	code codeID
 	link v1.LinkReference
 }
 
-// visits holds what was seen of the programs from outside.
+// visits collects the redirects that were seen, and the violations that were noticed while the round ran.
 type visits struct {
-	mu         sync.Mutex
-	answers    map[answer]bool
-	complaints []breach
+	mu       sync.Mutex
+	answers  map[answer]bool
+	reported []violation
 }
 
 func (v *visits) add(a answer) {
@@ -46,29 +48,29 @@ func (v *visits) add(a answer) {
 	v.answers[a] = true
 }
 
-func (v *visits) complain(b breach) {
+func (v *visits) report(b violation) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.complaints = append(v.complaints, b)
+	v.reported = append(v.reported, b)
 }
 
-// all may be called once the visitor has stopped.
-func (v *visits) all() (map[answer]bool, []breach) {
+// all returns everything that was collected. Call it only after the visitor has stopped.
+func (v *visits) all() (map[answer]bool, []violation) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.answers, v.complaints
+	return v.answers, v.reported
 }
 
 func (c codeID) url() string { return "https://" + c.domain + ".test/" + c.key }
 
-// visit asks a redirector for a keepsake, and for a code that was just in some status.
-func (w *world) visit(dice *rand.Rand) {
-	p := pick(dice, w.redirectors)
+// visit asks one redirector for a code that recently appeared in a status, and for an untouched link.
+func (w *world) visit(rng *rand.Rand) {
+	p := pick(rng, w.redirectors)
 	l, s := p.current()
 	if s == nil || !s.ready() {
 		return
 	}
-	if c, found := w.history.recentlyListed(dice); found {
+	if c, found := w.history.recentlyListed(rng); found {
 		got, err := s.Visit(c.url())
 		if parts := strings.Split(got.Location, "/"); err == nil && got.Location != "" {
 			w.trace.count(redirects)
@@ -76,17 +78,17 @@ func (w *world) visit(dice *rand.Rand) {
 		}
 	}
 
-	link := keepsake(dice.IntN(keepsakes))
+	link := untouchedLink(rng.IntN(untouchedLinks))
 	c, found := w.history.firstCode(idOf(link))
 	if !found {
 		return
 	}
 	got, err := s.Visit(c.url())
 	if _, before := p.served.Load(c); got.Location == link.Spec.Target {
-		w.trace.count(keepsakeVisits)
+		w.trace.count(untouchedVisits)
 		p.served.Store(c, true)
 	} else if before && s.ready() {
-		w.visits.complain(breach{noDrift, fmt.Sprintf("%s stopped redirecting %s to %s: status %d, Location %q, error %v",
+		w.visits.report(violation{noDrift, fmt.Sprintf("%s stopped redirecting %s to %s: status %d, Location %q, error %v",
 			l.name, c.url(), link.Spec.Target, got.Status, got.Location, err), []string{c.key, nameOf(idOf(link))}})
 	}
 }

@@ -22,23 +22,25 @@ import (
 )
 
 const (
-	// elsewhere is the namespace of an estranged replica's Leases.
-	elsewhere = "elsewhere"
-	// sharedPrefix is one in every domain.
+	// isolatedNamespace holds the Leases of the isolated replica, where the other replicas do not see
+	// them.
+	isolatedNamespace = "elsewhere"
+	// sharedPrefix is a shared prefix in every domain.
 	sharedPrefix = "all"
-	// steady is the domain of the keepsakes, which no fault deletes or restricts.
-	steady = "shuffled"
-	// caseless is the domain that ignores case.
-	caseless = "sequential"
+	// stableDomain is the domain of the untouched links. No fault deletes or restricts it.
+	stableDomain = "shuffled"
+	// ignoreCaseDomain is the domain whose codeMatching is IgnoreCase.
+	ignoreCaseDomain = "sequential"
 )
 
 var (
 	namespaces = []string{"red", "green", "blue"}
-	strategies = map[string]v1.Strategy{steady: v1.StrategyShuffled, caseless: v1.StrategySequential, "hashed": v1.StrategyMD5}
-	domains    = []string{steady, caseless, "hashed"}
+	strategies = map[string]v1.Strategy{stableDomain: v1.StrategyShuffled, ignoreCaseDomain: v1.StrategySequential, "hashed": v1.StrategyMD5}
+	domains    = []string{stableDomain, ignoreCaseDomain, "hashed"}
 )
 
-// world is one round: a cluster of its own, the programs, and those who use and watch them.
+// world is the state of one round: its own cluster, the programs under test, and the records of what they
+// did.
 type world struct {
 	seed    uint64
 	plane   *local.ControlPlane
@@ -47,18 +49,23 @@ type world struct {
 	history *history
 	visits  visits
 
-	// turn is held for reading by each edit and visit, and for writing by what replaces the pods.
-	turn                     sync.RWMutex
+	// replacingPods is locked for writing while a restore replaces the pods, and for reading during each
+	// edit and visit.
+	replacingPods            sync.RWMutex
 	controllers, redirectors []*pod
-	// twin is the estranged replica, while there is one.
-	twin *pod
+	// isolatedReplica is an extra controller that believes that it is the only one. It is nil while none
+	// runs.
+	isolatedReplica *pod
 
 	stride atomic.Int32
-	// traps holds the moments, such as "crash after PUT status", at which the next replica crashes.
-	traps sync.Map
-	// writes counts the controllers' attempts, Leases aside; late those that are yet to arrive.
-	writes, late atomic.Int64
-	healed       atomic.Bool
+	// crashPoints holds the armed crashes, such as "crash after PUT status". The next replica to reach
+	// such a point crashes.
+	crashPoints sync.Map
+	// writes counts the controllers' attempts to write anything but a Lease. lateWrites counts the delayed
+	// writes that have not been sent yet.
+	writes, lateWrites atomic.Int64
+	// healed is true once the faults have ended.
+	healed atomic.Bool
 }
 
 func newWorld(ctx context.Context, seed uint64) *world {
@@ -74,12 +81,12 @@ func newWorld(ctx context.Context, seed uint64) *world {
 	Expect(err).NotTo(HaveOccurred())
 	w.history = record(ctx, w.client, w.trace)
 
-	for _, name := range append([]string{elsewhere}, namespaces...) {
+	for _, name := range append([]string{isolatedNamespace}, namespaces...) {
 		Expect(w.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
 	}
 	w.createDomains(ctx)
-	for i := range keepsakes {
-		Expect(w.client.Create(ctx, keepsake(i))).To(Succeed())
+	for i := range untouchedLinks {
+		Expect(w.client.Create(ctx, untouchedLink(i))).To(Succeed())
 	}
 	w.stride.Store(4)
 	w.startPods()
@@ -98,20 +105,20 @@ func (w *world) close() {
 	w.plane, w.history = nil, nil
 }
 
-// dice returns random numbers that depend only on the seed and on who throws them.
-func (w *world) dice(who string) *rand.Rand {
+// rng returns a random source that depends only on the round's seed and on who uses it.
+func (w *world) rng(who string) *rand.Rand {
 	hash := fnv.New64a()
 	hash.Write([]byte(who))
 	return rand.New(rand.NewPCG(w.seed, hash.Sum64()))
 }
 
-func pick[T any](dice *rand.Rand, from []T) T { return from[dice.IntN(len(from))] }
+func pick[T any](rng *rand.Rand, from []T) T { return from[rng.IntN(len(from))] }
 
 func domain(name string) *v1.LinkDomain {
 	d := &v1.LinkDomain{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.LinkDomainSpec{
 		URL: "https://" + name + ".test", Codes: v1.CodeGeneration{Strategy: strategies[name]}, SharedPrefixes: []string{sharedPrefix},
 	}}
-	if name == caseless {
+	if name == ignoreCaseDomain {
 		d.Spec.CodeMatching = v1.MatchIgnoreCase
 	}
 	return d
@@ -132,24 +139,25 @@ func (w *world) startPods() {
 	}
 }
 
-// stopPods returns once none of their writes can still arrive.
+// stopPods stops all programs, and waits until none of their delayed writes can still arrive.
 func (w *world) stopPods() {
-	w.stopTwin()
+	w.stopIsolatedReplica()
 	for _, p := range slices.Concat(w.controllers, w.redirectors) {
 		p.stop()
 	}
 	w.controllers, w.redirectors = nil, nil
-	Eventually(w.late.Load).Should(BeZero())
+	Eventually(w.lateWrites.Load).Should(BeZero())
 }
 
-func (w *world) stopTwin() {
-	if w.twin != nil {
-		w.twin.stop()
-		w.twin = nil
+func (w *world) stopIsolatedReplica() {
+	if w.isolatedReplica != nil {
+		w.isolatedReplica.stop()
+		w.isolatedReplica = nil
 	}
 }
 
-// play goes on until the codes are granted, and every fault has been played.
+// play runs the users, the visitor and the faults, until the given number of codes has been granted and
+// every fault has been injected.
 func (w *world) play(ctx context.Context, codes int) {
 	var actors sync.WaitGroup
 	var over atomic.Bool
@@ -161,8 +169,8 @@ func (w *world) play(ctx context.Context, codes int) {
 			defer over.Store(true)
 			for !over.Load() {
 				func() {
-					w.turn.RLock()
-					defer w.turn.RUnlock()
+					w.replacingPods.RLock()
+					defer w.replacingPods.RUnlock()
 					act()
 				}()
 				time.Sleep(pause)
@@ -170,22 +178,23 @@ func (w *world) play(ctx context.Context, codes int) {
 		})
 	}
 	for _, namespace := range namespaces {
-		u := &user{world: w, namespace: namespace, dice: w.dice(namespace)}
+		u := &user{world: w, namespace: namespace, rng: w.rng(namespace)}
 		repeat(10*time.Millisecond, func() { u.act(ctx) })
 	}
-	visitor := w.dice("visitor")
+	visitor := w.rng("visitor")
 	repeat(5*time.Millisecond, func() { w.visit(visitor) })
 
-	dice, limit := w.dice("faults"), time.Now().Add(15*time.Minute)
-	for hand := 0; !over.Load() && (hand == 0 || w.history.granted() < codes); hand++ {
+	rng, limit := w.rng("faults"), time.Now().Add(15*time.Minute)
+	for batch := 0; !over.Load() && (batch == 0 || w.history.granted() < codes); batch++ {
 		Expect(time.Now()).To(BeTemporally("<", limit), "seed %d has granted only %d codes", w.seed, w.history.granted())
-		w.playHand(ctx, dice, hand == 0)
+		w.injectFaults(ctx, rng, batch == 0)
 	}
 }
 
-// heal ends the faults. The replicas stay as they are, since a restart would hide a missed event.
+// heal ends the faults. It does not restart the replicas, because a restart would hide an event that one
+// of them had missed.
 func (w *world) heal() {
 	w.healed.Store(true)
-	w.stopTwin()
+	w.stopIsolatedReplica()
 	w.trace.note("healed")
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// health runs the shipped script as Argo CD does: with the object as obj, and no string library.
+// health runs the example health check as Argo CD does: with the object in the global obj, and without
+// Lua's string library.
 func health(kind string, object client.Object) string {
 	GinkgoHelper()
 	var settings corev1.ConfigMap

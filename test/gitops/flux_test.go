@@ -55,7 +55,7 @@ var _ = Describe("Flux, given the sample catalog,", Ordered, func() {
 	It("fails fast on a code that is taken", func(ctx context.Context) {
 		rival, pending := named("handbook"), named("handbook")
 		rival.SetNamespace(cluster.Namespace(ctx))
-		// This one never settles, so only failing fast ends the wait.
+		// This link stays in progress for ever, so the wait can only end early by failing fast.
 		pending.SetNamespace(cluster.Namespace(ctx))
 		Expect(unstructured.SetNestedField(pending.Object, "absent", "spec", "domain")).To(Succeed())
 
@@ -70,13 +70,14 @@ var _ = Describe("Flux, given the sample catalog,", Ordered, func() {
 		Eventually(redirector.Visiting(url)).Should(harness.RedirectTo(target))
 		old, renamed := named("visitor-wifi"), named("visitor-wifi")
 		renamed.SetName("guest-wifi")
-		// Another target shows which object answers.
+		// A different target shows which of the two objects answers.
 		Expect(unstructured.SetNestedField(renamed.Object, target+"/guests", "spec", "target")).To(Succeed())
 
 		changes := apply(ctx, renamed)
 		Expect(flux.DeleteAll(ctx, []*unstructured.Unstructured{old}, ssa.DefaultDeleteOptions())).To(
 			HaveField("Entries", ConsistOf(HaveField("Action", ssa.DeletedAction))))
-		// Flux too tries again, if its first look comes before the controller has seen the pruning.
+		// The first check may come before the controller has seen the old link deleted. Flux would retry
+		// in that case too.
 		Eventually(func() error { return flux.WaitForSet(changes.ToObjMetadataSet(), waiting) }).Should(Succeed())
 		Eventually(redirector.Visiting(url)).Should(harness.RedirectTo(target + "/guests"))
 	})

@@ -59,9 +59,9 @@ var _ = Describe("lint", func() {
 		write(file, text)
 		output, err := shortlink(ctx, "", "lint", "-n", namespace, file)
 		Expect(err).To(HaveOccurred())
-		foretold := map[string]string{"sound": v1.ReasonGranted}
+		predicted := map[string]string{"sound": v1.ReasonGranted}
 		for _, finding := range regexp.MustCompile(`(?m)error: ShortLink \S+/(\w+): .*\((\w+)\)$`).FindAllStringSubmatch(output, -1) {
-			foretold[finding[1]] = finding[2]
+			predicted[finding[1]] = finding[2]
 		}
 
 		kubectl(ctx, cluster, "apply", "-n", namespace, "-f", file)
@@ -73,6 +73,6 @@ var _ = Describe("lint", func() {
 				}
 			}
 			return reasons
-		}).Should(And(HaveLen(6), Equal(foretold)))
+		}).Should(And(HaveLen(6), Equal(predicted)))
 	})
 })

@@ -42,7 +42,8 @@ var _ = Describe("A catalog applied with three controllers running", func() {
 func shortenAndVisit(ctx context.Context, targets []string, within time.Duration) {
 	const replicas, stride = 3, 16
 	requests := cluster.Audit()
-	// Made first so that it is emptied last, when no program is left to follow the deletions.
+	// Cleanups run in reverse order. The namespace is created first so that its links are deleted last,
+	// when no program is running that would have to process the deletions.
 	namespace := cluster.Namespace(ctx)
 	cluster.StartControllers(ctx, replicas)
 	redirector := cluster.StartRedirector(ctx)
@@ -84,7 +85,7 @@ func shortenAndVisit(ctx context.Context, targets []string, within time.Duration
 	AddReportEntry("links by shard", issued, ReportEntryVisibilityFailureOrVerbose)
 	AddReportEntry("writes", harness.Writes(log), ReportEntryVisibilityFailureOrVerbose)
 
-	// Hashing divides links as dice would, so allow five standard deviations.
+	// Hashing spreads the links over the shards at random, so allow five standard deviations.
 	share := float64(len(links)) / replicas
 	Expect(issued).To(HaveLen(replicas))
 	Expect(issued).To(HaveEach(BeNumerically("~", share, 5*math.Sqrt(share*(replicas-1)/replicas))))
@@ -111,8 +112,9 @@ func creators(log []local.Request) map[string]int {
 	return shardOfClaim
 }
 
-// location is the Location owed for a target with an ASCII host: the same bytes, except that spaces
-// and non-ASCII are percent-encoded. It shares no code with the product, so as to be a check on it.
+// location returns the expected Location header for a target with an ASCII host: the same bytes, with
+// spaces and non-ASCII percent-encoded. It shares no code with the product, so that it is an independent
+// check.
 func location(target string) string {
 	var encoded strings.Builder
 	for _, b := range []byte(strings.TrimSpace(target)) {

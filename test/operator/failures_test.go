@@ -46,7 +46,7 @@ var _ = Describe("When a controller is killed in the middle of a burst", func() 
 
 var _ = Describe("When the API server is down", Label(outageLabel), func() {
 	It("goes on redirecting, and follows changes again once it is back", harness.Race, func(ctx context.Context) {
-		// The outage outlasts this Lease, so the controller has to win its shard back.
+		// The outage lasts longer than this Lease, so the controller has to acquire its shard again.
 		cluster.StartControllers(ctx, 1, "--lease-duration", "2s")
 		redirector := cluster.StartRedirector(ctx)
 		domain, namespace := cluster.CreateDomain(ctx, cluster.Domain()), cluster.Namespace(ctx)

@@ -24,7 +24,8 @@ var _ = Describe("config/default", func() {
 		Expect(deployments.Items).To(HaveLen(2))
 		for _, deployment := range deployments.Items {
 			pod := deployment.Spec.Template.Spec
-			// The last value of a flag wins, which moves every listener to a free port on loopback.
+			// The last value of a flag wins, so flags that are appended later move every listener to a
+			// free port on loopback.
 			subcommand, flags := pod.Containers[0].Args[0], pod.Containers[0].Args[1:]
 			for i, flag := range flags {
 				flags[i] = strings.ReplaceAll(flag, "$(POD_NAMESPACE)", deployment.Namespace) // as the kubelet does

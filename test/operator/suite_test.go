@@ -23,7 +23,8 @@ func TestOperator(t *testing.T) { harness.RunSuite(t, "Operator") }
 var _ = BeforeSuite(func() { cluster = harness.Start() })
 
 var _ = BeforeEach(func() {
-	// An API server that is starting refuses everything until it has read its roles.
+	// Every other spec checks that no request was forbidden. The outage spec cannot, because an API server
+	// that is starting forbids everything until it has read its roles.
 	if slices.Contains(CurrentSpecReport().Labels(), outageLabel) {
 		return
 	}
@@ -56,7 +57,7 @@ func expectDistinctCodes(links []v1.ShortLink) {
 	}
 }
 
-// expectServed asserts that each link's URL comes to redirect to its target, which must be plain ASCII.
+// expectServed asserts that each link's URL eventually redirects to its target, which must be plain ASCII.
 func expectServed(redirector *harness.Redirector, links []v1.ShortLink) {
 	GinkgoHelper()
 	for _, link := range links {

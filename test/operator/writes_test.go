@@ -15,7 +15,7 @@ var _ = Describe("The load on the API server", func() {
 		cluster.StartControllers(ctx, 1)
 		domain, namespace := cluster.CreateDomain(ctx, cluster.Domain()), cluster.Namespace(ctx)
 
-		By("paying for the key and the first block of 128 with one link")
+		By("creating one link first, which also creates the key and reserves the first 128 numbers")
 		requests := cluster.Audit()
 		cluster.CreateReady(ctx, harness.Link(domain, namespace, "first", "https://example.com/"))
 		Eventually(func() map[string]int { return harness.Writes(requests()) }).Should(HaveKey("shortlinks/status"))
@@ -36,16 +36,16 @@ var _ = Describe("The load on the API server", func() {
 		controller := cluster.StartControllers(ctx, 1, "--lease-duration", "3s")[0]
 		domain, namespace := cluster.CreateDomain(ctx, cluster.Domain()), cluster.Namespace(ctx)
 
-		By("settling links of every sort")
+		By("waiting until links of every kind have their status")
 		settling := cluster.Audit()
 		cluster.CreateReady(ctx, harness.Link(domain, namespace, "generated", "https://example.com/"))
 		cluster.CreateReady(ctx, harness.Link(domain, namespace, "declared", "https://example.com/",
 			harness.WithCode("docs"), harness.WithAliases("d", "team/docs"), harness.WithRetiredCodes("old")))
 		rival := harness.Link(domain, cluster.Namespace(ctx), "rival", "https://example.org/", harness.WithCode("docs"))
-		homeless := harness.Link(cluster.Domain(), namespace, "homeless", "https://example.com/")
-		cluster.CreateLinks(ctx, rival, homeless)
+		withoutDomain := harness.Link(cluster.Domain(), namespace, "without-domain", "https://example.com/")
+		cluster.CreateLinks(ctx, rival, withoutDomain)
 		cluster.WaitRefused(ctx, rival, "CodeTaken")
-		cluster.WaitRefused(ctx, homeless, "DomainNotFound")
+		cluster.WaitRefused(ctx, withoutDomain, "DomainNotFound")
 		Eventually(func() map[string]int { return harness.Writes(settling()) }).
 			Should(And(HaveKeyWithValue("shortlinks/status", 4), HaveKeyWithValue("events", 1)))
 

@@ -27,7 +27,7 @@ const (
 	firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 )
 
-// flood sends n requests down one connection, and expects status for each.
+// flood sends n pipelined requests over one connection, and expects each to be answered with status.
 func flood(ctx context.Context, to *harness.Redirector, link *v1.ShortLink, n, status int, request func(i int) (suffix, referrer string)) {
 	GinkgoHelper()
 	short, err := url.Parse(link.Status.URL)
@@ -122,7 +122,7 @@ var _ = Describe("Counting", func() {
 		By("losing the database")
 		relay.set(down)
 		clickBoth()
-		Eventually(relay.struck.Load).Should(BeNumerically(">=", 2))
+		Eventually(relay.affected.Load).Should(BeNumerically(">=", 2))
 		Expect(counted()).To(havePeople(20_000))
 		relay.set(healthy)
 		Eventually(counted).Should(havePeople(40_000))
@@ -131,7 +131,7 @@ var _ = Describe("Counting", func() {
 		relay.set(losingReplies)
 		clickBoth()
 		Eventually(counted).ShouldNot(havePeople(40_000))
-		Eventually(relay.struck.Load).Should(BeNumerically(">=", 6))
+		Eventually(relay.affected.Load).Should(BeNumerically(">=", 6))
 		relay.set(healthy)
 		Eventually(counted).Should(havePeople(60_000))
 
@@ -158,7 +158,7 @@ var _ = Describe("Counting", func() {
 		relay := newRelay(ctx, newPostgres(ctx))
 		relay.set(silent)
 		redirector := start(ctx, relay.dsn)
-		Eventually(relay.struck.Load).ShouldNot(BeZero())
+		Eventually(relay.affected.Load).ShouldNot(BeZero())
 		flood(ctx, redirector, link, 60_000, http.StatusFound, fromNewSites)
 		Expect(redirector.Ready(ctx)).To(BeTrue())
 		Expect(scrape(ctx, redirector.MetricsAddress)).To(And(

@@ -24,7 +24,7 @@ var _ = It("PostgreSQL reads only the rows that a batch touches, however the tab
 		Expect(store.Add(ctx, batch, now)).To(Succeed())
 	}
 	Expect(store.Prune(ctx, now)).To(Succeed())
-	Expect(store.Close()).To(Succeed()) // a session reports its counts as it ends
+	Expect(store.Close()).To(Succeed()) // PostgreSQL updates its table statistics when a session ends
 
 	db := connect(dsn)
 	var inserted, read int

@@ -21,17 +21,17 @@ const (
 	losingReplies       // a commit is carried out, and its answer is lost
 )
 
-// relay stands between redirectors and PostgreSQL.
+// relay is a TCP proxy between the redirectors and PostgreSQL that can inject a fault.
 type relay struct {
 	dsn   string
 	fault atomic.Int32
-	// struck counts the requests that met the fault since it was set.
-	struck atomic.Int32
+	// affected counts the requests that the current fault has hit.
+	affected atomic.Int32
 }
 
 func (r *relay) set(f fault) {
 	r.fault.Store(int32(f))
-	r.struck.Store(0)
+	r.affected.Store(0)
 }
 
 func newRelay(ctx context.Context, dsn string) *relay {
@@ -50,13 +50,13 @@ func newRelay(ctx context.Context, dsn string) *relay {
 			if err != nil {
 				return
 			}
-			go r.carry(ctx, client, server)
+			go r.forward(ctx, client, server)
 		}
 	}()
 	return r
 }
 
-func (r *relay) carry(ctx context.Context, client net.Conn, address string) {
+func (r *relay) forward(ctx context.Context, client net.Conn, address string) {
 	defer func() { _ = client.Close() }()
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
@@ -74,14 +74,14 @@ func (r *relay) carry(ctx context.Context, client net.Conn, address string) {
 		}
 		switch f := fault(r.fault.Load()); {
 		case f == down:
-			r.struck.Add(1)
+			r.affected.Add(1)
 			return
 		case f == silent:
-			r.struck.Add(1)
+			r.affected.Add(1)
 			_, _ = io.Copy(io.Discard, client)
 			return
 		case f == losingReplies && bytes.Contains(buffer[:n], []byte("commit\x00")):
-			r.struck.Add(1)
+			r.affected.Add(1)
 			_ = client.Close()
 		}
 		if _, err := server.Write(buffer[:n]); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
 
-// What can befall a request.
+// These failures can be injected into a single request.
 const (
 	lostReply   = "write done, reply lost"
 	lateWrite   = "write failed, and done later"
@@ -25,68 +25,73 @@ const (
 	serverError = "500"
 )
 
-// commonMishaps are those that even the shortest run meets.
-var commonMishaps = []string{
+// commonFailures must happen in even the shortest run.
+var commonFailures = []string{
 	lostReply, lateWrite, throttled, serverError,
 	"crash before POST codeclaims", "crash after POST codeclaims", "crash before PUT status", "crash after PUT status",
 }
 
 var errCut = errors.New("the connection was cut")
 
-// line is one process's connection to the API server, on which things go wrong.
-type line struct {
+// connection is one process's connection to the API server. Faults are injected into its requests and
+// watches.
+type connection struct {
 	*world
 	name string
-	// estranged sends its Leases elsewhere, so that it believes itself alone and works on every link.
-	estranged bool
-	readOnly  bool
-	// cut is closed when the process has crashed. Nothing more of it reaches the server.
-	cut   <-chan struct{}
-	crash func()
+	// isolated redirects the process's Leases to another namespace, so that it sees no other replica and
+	// works on every link.
+	isolated bool
+	// readOnly makes any request other than a list or a watch a violation.
+	readOnly bool
+	// crashed is closed when the process has crashed. None of its requests reaches the server after that.
+	crashed <-chan struct{}
+	crash   func()
 
-	mu     sync.Mutex
-	dice   *rand.Rand
-	until  map[string]time.Time // of paused, away, or a frozen resource
-	expire map[string]bool      // the resources whose watch must list again
+	mu        sync.Mutex
+	rng       *rand.Rand
+	until     map[string]time.Time // when each state ends
+	relisting map[string]bool      // the resources whose watch is about to expire
 }
 
-// The states that a line is in for a while.
+// A connection can be in these states for a while. A resource's name is a state too, in which that
+// resource's watch is frozen.
 const (
-	paused = "paused"
-	away   = "away"
+	paused       = "paused"
+	disconnected = "away"
 )
 
-func (l *line) set(state string, d time.Duration) {
+func (l *connection) set(state string, d time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.until[state] = time.Now().Add(d)
 }
 
-func (l *line) is(state string) bool {
+func (l *connection) is(state string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return !l.healed.Load() && time.Now().Before(l.until[state])
 }
 
 // relist makes the watch of a resource lose its next events.
-func (l *line) relist(resource string) {
+func (l *connection) relist(resource string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.expire[resource] = true
+	l.relisting[resource] = true
 }
 
-func (l *line) mustRelist(resource string) bool {
+func (l *connection) mustRelist(resource string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	defer delete(l.expire, resource)
-	return l.expire[resource] && !l.healed.Load()
+	defer delete(l.relisting, resource)
+	return l.relisting[resource] && !l.healed.Load()
 }
 
-// wait lasts as long as any of the states does. It heeds no deadline, as a stopped process does not.
-func (l *line) wait(states ...string) (alive bool) {
+// wait blocks while the connection is in any of the states, and returns false if the process has crashed.
+// It ignores deadlines, because a paused process would not notice them either.
+func (l *connection) wait(states ...string) (alive bool) {
 	for {
 		select {
-		case <-l.cut:
+		case <-l.crashed:
 			return false
 		default:
 		}
@@ -97,41 +102,42 @@ func (l *line) wait(states ...string) (alive bool) {
 	}
 }
 
-func (l *line) roll(write bool) (mishap string, delay time.Duration) {
+func (l *connection) pickFailure(write bool) (failure string, delay time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	mishaps := []string{throttled, serverError, lostReply, lateWrite}
+	failures := []string{throttled, serverError, lostReply, lateWrite}
 	if !write {
-		mishaps = mishaps[:2]
+		failures = failures[:2]
 	}
-	if i := l.dice.IntN(80); i < len(mishaps) && !l.healed.Load() {
-		mishap = mishaps[i]
+	if i := l.rng.IntN(80); i < len(failures) && !l.healed.Load() {
+		failure = failures[i]
 	}
-	return mishap, time.Duration(l.dice.IntN(300)) * time.Millisecond
+	return failure, time.Duration(l.rng.IntN(300)) * time.Millisecond
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func (l *line) wrap(next http.RoundTripper) http.RoundTripper {
+func (l *connection) wrap(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
 		r = r.Clone(r.Context())
 		resource, named := resourceOf(r)
 		write := r.Method != http.MethodGet
 		if l.readOnly && (write || named) {
-			l.visits.complain(breach{promise: cheapClicks, detail: fmt.Sprintf("%s sent %s %s", l.name, r.Method, r.URL.Path)})
+			l.visits.report(violation{promise: cheapClicks, detail: fmt.Sprintf("%s sent %s %s", l.name, r.Method, r.URL.Path)})
 		}
-		if l.estranged && resource == "leases" {
-			r.URL.Path = strings.Replace(r.URL.Path, local.Namespace, elsewhere, 1)
+		if l.isolated && resource == "leases" {
+			r.URL.Path = strings.Replace(r.URL.Path, local.Namespace, isolatedNamespace, 1)
 		}
 		if write {
-			r = r.WithContext(context.WithoutCancel(r.Context())) // once sent, it cannot be called back
+			r = r.WithContext(context.WithoutCancel(r.Context())) // a write that was sent cannot be cancelled
 		}
-		if !l.wait(paused) || l.is(away) {
+		if !l.wait(paused) || l.is(disconnected) {
 			return nil, errCut
 		}
-		// A watch that fails backs off for up to a minute, which would only make the run idle.
+		// Lists and watches get no random errors. client-go would back off for up to a minute, and the run
+		// would only sit idle.
 		if resource == "" || !write && !named && resource != "leases" {
 			return l.watch(next, r, resource)
 		}
@@ -139,50 +145,50 @@ func (l *line) wrap(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-func (l *line) send(next http.RoundTripper, r *http.Request, resource string) (*http.Response, error) {
+func (l *connection) send(next http.RoundTripper, r *http.Request, resource string) (*http.Response, error) {
 	write, what := r.Method != http.MethodGet, r.Method+" "+resource
 	if write && resource != "leases" {
 		l.writes.Add(1)
 	}
-	if l.spring("crash before " + what) {
+	if l.crashIfArmed("crash before " + what) {
 		return nil, errCut
 	}
-	mishap, delay := l.roll(write)
-	if mishap != "" {
-		l.trace.happened(mishap, l.name+" "+r.Method+" "+r.URL.Path)
+	failure, delay := l.pickFailure(write)
+	if failure != "" {
+		l.trace.happened(failure, l.name+" "+r.Method+" "+r.URL.Path)
 	}
-	switch mishap {
+	switch failure {
 	case throttled:
-		return refusal(r, http.StatusTooManyRequests, "TooManyRequests"), nil
+		return errorResponse(r, http.StatusTooManyRequests, "TooManyRequests"), nil
 	case serverError:
-		return refusal(r, http.StatusInternalServerError, "InternalError"), nil
+		return errorResponse(r, http.StatusInternalServerError, "InternalError"), nil
 	case lateWrite:
-		return refusal(r, http.StatusGatewayTimeout, "Timeout"), l.sendLater(next, r, delay)
+		return errorResponse(r, http.StatusGatewayTimeout, "Timeout"), l.sendLater(next, r, delay)
 	}
 
 	response, err := next.RoundTrip(r)
-	if err == nil && (response.StatusCode < 300 && l.spring("crash after "+what) || mishap == lostReply || !l.wait(paused)) {
+	if err == nil && (response.StatusCode < 300 && l.crashIfArmed("crash after "+what) || failure == lostReply || !l.wait(paused)) {
 		return nil, errors.Join(errCut, response.Body.Close())
 	}
 	return response, err
 }
 
-// spring crashes the process if a trap is set for this moment.
-func (l *line) spring(trap string) bool {
-	if _, set := l.traps.LoadAndDelete(trap); !set || l.healed.Load() {
+// crashIfArmed crashes the process, and returns true, if a crash is armed for this point.
+func (l *connection) crashIfArmed(point string) bool {
+	if _, set := l.crashPoints.LoadAndDelete(point); !set || l.healed.Load() {
 		return false
 	}
-	l.trace.happened(trap, l.name)
+	l.trace.happened(point, l.name)
 	l.crash()
 	return true
 }
 
-func (l *line) sendLater(next http.RoundTripper, r *http.Request, delay time.Duration) error {
+func (l *connection) sendLater(next http.RoundTripper, r *http.Request, delay time.Duration) error {
 	body, err := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	l.late.Add(1)
+	l.lateWrites.Add(1)
 	time.AfterFunc(delay, func() {
-		defer l.late.Add(-1)
+		defer l.lateWrites.Add(-1)
 		if response, err := next.RoundTrip(r); err == nil {
 			response.Body.Close()
 		}
@@ -190,7 +196,7 @@ func (l *line) sendLater(next http.RoundTripper, r *http.Request, delay time.Dur
 	return err
 }
 
-func (l *line) watch(next http.RoundTripper, r *http.Request, resource string) (*http.Response, error) {
+func (l *connection) watch(next http.RoundTripper, r *http.Request, resource string) (*http.Response, error) {
 	response, err := next.RoundTrip(r)
 	if err != nil || r.URL.Query().Get("watch") != "true" || response.StatusCode != http.StatusOK || !slices.Contains(watched, resource) {
 		return response, err
@@ -206,13 +212,13 @@ func (l *line) watch(next http.RoundTripper, r *http.Request, resource string) (
 }
 
 // forward passes on a watch's events, which are a line of JSON each.
-func (l *line) forward(to io.Writer, events *bufio.Reader, resource string) error {
+func (l *connection) forward(to io.Writer, events *bufio.Reader, resource string) error {
 	for {
 		event, err := events.ReadBytes('\n')
 		switch {
 		case err != nil:
 			return err
-		case !l.wait(paused, resource), l.is(away):
+		case !l.wait(paused, resource), l.is(disconnected):
 			return errCut
 		case l.mustRelist(resource):
 			_, err = fmt.Fprintf(to, `{"type":"ERROR","object":%s}`+"\n", status(http.StatusGone, "Expired"))
@@ -243,7 +249,7 @@ func status(code int, reason string) string {
 	return fmt.Sprintf(`{"kind":"Status","apiVersion":"v1","status":"Failure","message":"injected","reason":%q,"code":%d}`, reason, code)
 }
 
-func refusal(r *http.Request, code int, reason string) *http.Response {
+func errorResponse(r *http.Request, code int, reason string) *http.Response {
 	return &http.Response{
 		Request: r, StatusCode: code, Header: http.Header{"Content-Type": {"application/json"}},
 		Body: io.NopCloser(strings.NewReader(status(code, reason))),
