@@ -24,22 +24,22 @@ const fullConditions = `observedGeneration: 1, conditions: [
 var awkwardNumbers = strings.Fields(`-0.0 1.0 1e2 302.0 1.5 1e-12 1.0000000001 302.00000000001 20000000.001 2147483647.5 2147483648 -2147483649
 	4000000000.5 9007199254740992.0 1e18 1e21 9223372036854775807 9223372036854775808 -9223372036854775808 -9223372036854775809`)
 
-// dice has a fixed seed, so that a failure comes back.
-type dice struct{ *rand.Rand }
+// generator makes random test values. Its seed is fixed, so that a failure can be reproduced.
+type generator struct{ *rand.Rand }
 
-func newDice() dice { return dice{rand.New(rand.NewPCG(1, 2))} }
+func newGenerator() generator { return generator{rand.New(rand.NewPCG(1, 2))} }
 
-func (d dice) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
+func (d generator) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
 
 // mostly returns usual three times in four.
-func (d dice) mostly(usual string, others ...string) string {
+func (d generator) mostly(usual string, others ...string) string {
 	if d.IntN(4) > 0 {
 		return usual
 	}
 	return d.pick(others...)
 }
 
-func (d dice) joined(most int, pieces ...string) string {
+func (d generator) joined(most int, pieces ...string) string {
 	var text string
 	for range d.IntN(most + 1) {
 		text += d.pick(pieces...)
@@ -47,7 +47,7 @@ func (d dice) joined(most int, pieces ...string) string {
 	return text
 }
 
-func (d dice) time() string {
+func (d generator) time() string {
 	return d.mostly("2030-01-01", "0000-01-01", "0001-01-01", "9999-12-31", "2030-02-29", "2028-02-29", "2030-13-01", "12030-01-01", "2030-1-1") +
 		d.mostly("T", "t", " ", "TT") +
 		d.mostly("00:00:00", "23:59:59", "23:59:60", "24:00:00", "00:60:00", "0:00:00", "00:00") +
@@ -55,8 +55,9 @@ func (d dice) time() string {
 		d.pick("Z", "Z", "Z", "+01:00", "z", "", "-23:59", "+24:00", "+25:00", "+00:60", "+00:99", "+0100", "ZT", "Z\n", "ZTZ")
 }
 
-// replacements returns what to try in the place of a value.
-func (d dice) replacements(value any) values {
+// replacements returns the values to try in place of value: other types, and unusual values of its own
+// type.
+func (d generator) replacements(value any) values {
 	tries := values{nil, true, "", "30d", 1, object{}, values{}, values{nil}, object{"a": nil}}
 	switch value := value.(type) {
 	case float64:
@@ -75,10 +76,11 @@ func (d dice) replacements(value any) values {
 	return tries
 }
 
-// One object that does not decode stops a typed informer, and with it every tenant's links.
+// A single object that cannot be decoded stops a typed informer, and so would stop updates to every team's
+// links.
 var _ = DescribeTable("Whatever the API server accepts, the Go types decode",
 	func(ctx context.Context, k kind, part, full string) {
-		d, content := newDice(), parse(full)
+		d, content := newGenerator(), parse(full)
 		try := func() ([]byte, error) {
 			if part == "status" {
 				return k.tryPatch(ctx, object{part: content}, part)
@@ -112,7 +114,8 @@ var _ = DescribeTable("Whatever the API server accepts, the Go types decode",
 		statusCode: 302, cacheSeconds: 1, queryPolicy: Drop, subpathTarget: "x:y", fallbackTarget: "x:y", disabled: true,
 		variants: [{percent: 1, target: "x:y"}],
 		rules: [{target: "x:y", when: {platforms: [iOS], languages: [de], countries: [DE], queryParams: [{name: a, value: b}]}}]}`),
-	// Apart, since the rule that compares the two would refuse what it cannot read.
+	// The two times are tried separately. With both set, the rule that compares them would refuse a
+	// malformed one and hide a gap in its own rules.
 	Entry("in a link's start", link, "spec", `{target: "x:y", startTime: "2030-01-01T00:00:00Z"}`),
 	Entry("in a link's end", link, "spec", `{target: "x:y", expirationTime: "2030-01-01T00:00:00Z"}`),
 	Entry("in a link's status", link, "status", `{code: a, url: "x:y", aliases: [b], `+fullConditions+`}`),
@@ -126,7 +129,7 @@ var _ = DescribeTable("Whatever the API server accepts, the Go types decode",
 
 var _ = Describe("The schema refuses nothing that the programs accept", func() {
 	It("among codes", func(ctx context.Context) {
-		d := newDice()
+		d := newGenerator()
 		for range 60 {
 			var codes []string
 			for len(codes) < 32 {
@@ -141,7 +144,7 @@ var _ = Describe("The schema refuses nothing that the programs accept", func() {
 	})
 
 	It("among targets", func(ctx context.Context) {
-		d, space := newDice(), []string{" ", "\n", "\t", "\u0085", "\u00A0", "\u3000"}
+		d, space := newGenerator(), []string{" ", "\n", "\t", "\u0085", "\u00A0", "\u3000"}
 		for range 120 {
 			var variants []v1.Variant
 			for len(variants) < 16 {

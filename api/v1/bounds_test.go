@@ -13,7 +13,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// A size builds a field's value from a number.
+// size builds a value of size n for a field: n characters, n entries, or the number n.
 type size func(n int) any
 
 func number(n int) any         { return n }

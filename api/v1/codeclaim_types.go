@@ -2,9 +2,10 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// CodeClaim records who owns one code in one domain. Its name is derived from
-// both, so only one can exist. The controller creates claims and never deletes
-// them; they have no status, so a plain apply restores one.
+// CodeClaim records who owns one code in one domain. Its name is derived from the
+// domain and the code, so only one claim on a code can exist. The controller
+// creates claims and never deletes them. A claim has no status, so applying it
+// from a backup restores it completely.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
@@ -35,24 +36,27 @@ type CodeClaimSpec struct {
 	// domain names the LinkDomain.
 	Domain DomainName `json:"domain"`
 
-	// code is the code as it was first spelled.
+	// code is the code, spelled as it was when it was first claimed.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128
 	Code string `json:"code"`
 
-	// codeMatching is the domain's at the time of the claim.
+	// codeMatching is the codeMatching that the domain had when the code was
+	// claimed.
 	// +kubebuilder:default=Exact
 	// +optional
 	CodeMatching CodeMatching `json:"codeMatching,omitempty"`
 
-	// link is the owner, by name, since a restore changes UIDs.
+	// link is the owner of the code. It is identified by name and not by UID,
+	// because a restore from a backup changes UIDs.
 	Link LinkReference `json:"link"`
 
-	// origin is Generated, Declared (by code or aliases), or Reserved (the
-	// first segment of a nested code, or a retired code).
+	// origin says why the code was claimed. Generated means that the controller
+	// chose it. Declared means that a link has it in code or aliases. Reserved
+	// means that it is the first segment of a nested code, or a retired code.
 	Origin Origin `json:"origin"`
 
-	// number is the counter's number behind the code, if there is one.
+	// number is the counter value that the code was generated from, if any.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=9007199254740991
 	// +optional
@@ -76,12 +80,12 @@ type LinkReference struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Origin says how a claim came to be.
+// Origin says why a code was claimed.
 //
 // +kubebuilder:validation:Enum=Generated;Declared;Reserved
 type Origin string
 
-// The origins.
+// These are the values of Origin.
 const (
 	OriginGenerated Origin = "Generated"
 	OriginDeclared  Origin = "Declared"

@@ -2,10 +2,11 @@ package v1
 
 // Condition types.
 const (
-	// ConditionReady is true when a link or domain is as declared. A link that
-	// is scheduled, expired or disabled is Ready.
+	// ConditionReady is true when a link or a domain works as its spec says. A
+	// link that is scheduled, expired or disabled is still Ready.
 	ConditionReady = "Ready"
-	// ConditionStalled is present, and true, only while a link needs a person.
+	// ConditionStalled is present, and true, only while a link is refused for a
+	// reason that someone has to fix.
 	ConditionStalled = "Stalled"
 	// ConditionActive is true while a link redirects to its target.
 	ConditionActive = "Active"
@@ -17,7 +18,8 @@ const (
 	ReasonAccepted = "Accepted" // a domain grants codes
 )
 
-// Reasons for a link's Ready=False that may pass by themselves.
+// Reasons for a link's Ready=False while it waits for its domain. These do not set
+// Stalled.
 const (
 	ReasonDomainNotFound = "DomainNotFound"
 	ReasonDomainNotReady = "DomainNotReady"
@@ -34,7 +36,7 @@ const (
 	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
 )
 
-// Reasons for a link's Active condition, which is true only for the first.
+// Reasons for a link's Active condition. It is true only with ReasonRedirecting.
 const (
 	ReasonRedirecting = "Redirecting"
 	ReasonScheduled   = "Scheduled"

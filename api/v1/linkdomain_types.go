@@ -2,8 +2,8 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// LinkDomain is a host that serves short URLs, with its rules. It belongs to
-// an administrator, as an IngressClass does.
+// LinkDomain is a host that serves short URLs, together with the policy for its
+// links. Like an IngressClass, it is managed by an administrator.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -18,7 +18,7 @@ type LinkDomain struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is the domain's hosts and rules.
+	// spec is the domain's hosts and policy.
 	Spec LinkDomainSpec `json:"spec"`
 
 	// status says whether the domain grants codes.
@@ -27,7 +27,7 @@ type LinkDomain struct {
 	Status LinkDomainStatus `json:"status,omitzero"`
 }
 
-// LinkDomainSpec is a domain's hosts and rules.
+// LinkDomainSpec is a domain's hosts and policy.
 type LinkDomainSpec struct {
 	// url is what short URLs start with. It may have a port and a path.
 	// +kubebuilder:validation:MaxLength=512
@@ -54,29 +54,33 @@ type LinkDomainSpec struct {
 	// +optional
 	Codes CodeGeneration `json:"codes,omitzero"`
 
-	// sharedPrefixes are first segments of nested codes that every namespace may use.
+	// sharedPrefixes are first segments of nested codes, such as "team" in
+	// "team/docs", that every namespace may use. Any other first segment belongs
+	// to the namespace that uses it first.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:XValidation:rule=`self.all(p, !p.contains('/'))`,message="a shared prefix is one segment: remove the slash"
 	// +listType=set
 	// +optional
 	SharedPrefixes []Code `json:"sharedPrefixes,omitempty"`
 
-	// maxCodesPerNamespace limits the claims of one namespace, those of
-	// deleted links included.
+	// maxCodesPerNamespace limits how many codes one namespace may claim. The
+	// codes of deleted links count too.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2147483647
 	// +kubebuilder:default=100000
 	// +optional
 	MaxCodesPerNamespace int32 `json:"maxCodesPerNamespace,omitempty"`
 
-	// namespaceSelector picks the namespaces that may use the domain. Unset, all may.
+	// namespaceSelector selects the namespaces that may use the domain. If it is
+	// not set, all namespaces may.
 	// +kubebuilder:validation:XValidation:rule=`(has(self.matchLabels) ? size(self.matchLabels) : 0) + (has(self.matchExpressions) ? size(self.matchExpressions) : 0) <= 32`,message="may have at most 32 labels and expressions"
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
 	// allowedTargetHosts are the hosts that links may lead to. "*.example.com"
-	// covers every host below example.com, but not example.com. Unset, all are
-	// allowed. A target with no host, such as mailto:, is judged by its scheme alone.
+	// covers every host below example.com, but not example.com itself. If it is
+	// not set, all hosts are allowed. For a target with no host, such as mailto:,
+	// only the scheme is checked.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=253
@@ -96,18 +100,20 @@ type LinkDomainSpec struct {
 	// +optional
 	AllowedSchemes []string `json:"allowedSchemes,omitempty"`
 
-	// rootTarget is where the domain's own URL leads, in place of the directory.
+	// rootTarget is where the domain's own URL redirects to. If it is not set,
+	// that URL shows the directory of listed links.
 	// +optional
 	RootTarget Target `json:"rootTarget,omitempty"`
 
-	// notFoundTarget is where unknown codes lead, in place of a 404. Each
-	// "{path}" in it is replaced by what the visitor asked for.
+	// notFoundTarget is where unknown codes redirect to, instead of answering 404.
+	// Each "{path}" in it is replaced by the path that the visitor asked for.
 	// +kubebuilder:validation:XValidation:rule=`!self.matches('^[^:]*://[^/?#]*[{]path[}]')`,message="must not have {path} in its host: put it after the host and a slash"
 	// +optional
 	NotFoundTarget Target `json:"notFoundTarget,omitempty"`
 
-	// infoPages says what anyone may see at /info/<code>. Disabled is nothing;
-	// Preview is the link's target, description and QR code; Statistics adds its clicks.
+	// infoPages says what anyone may see at /info/<code>. Disabled turns those
+	// pages off. Preview shows the link's target, description and QR code.
+	// Statistics also shows its clicks.
 	// +kubebuilder:default=Preview
 	// +optional
 	InfoPages InfoPages `json:"infoPages,omitempty"`
@@ -118,7 +124,7 @@ type LinkDomainSpec struct {
 // +kubebuilder:validation:Enum=Disabled;Preview;Statistics
 type InfoPages string
 
-// The kinds of InfoPages.
+// These are the values of InfoPages.
 const (
 	InfoPagesDisabled   InfoPages = "Disabled"
 	InfoPagesPreview    InfoPages = "Preview"
@@ -143,9 +149,9 @@ type CodeGeneration struct {
 	// +optional
 	Length int32 `json:"length,omitempty"`
 
-	// alphabet is the characters of Shuffled, Sequential and Random codes.
-	// Unset, it is 0-9a-zA-Z, or 0-9a-z under IgnoreCase, or for Random the
-	// lower-case letters and digits that are hard to confuse.
+	// alphabet is the characters that Shuffled, Sequential and Random codes are
+	// made of. The default is 0-9a-zA-Z, or 0-9a-z under IgnoreCase. For Random,
+	// the default is the lower-case letters and digits that are hard to confuse.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=62
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^[a-zA-Z0-9_-]*$')`,message="may hold only ASCII letters, digits, - and _"
@@ -154,7 +160,8 @@ type CodeGeneration struct {
 	// +optional
 	Alphabet string `json:"alphabet,omitempty"`
 
-	// hashKey is put before the target by KeyedMD5. It is no secret.
+	// hashKey is the text that KeyedMD5 puts before the target when it hashes it.
+	// It is not a secret: anyone who can read the LinkDomain can read it.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
@@ -166,7 +173,7 @@ type CodeGeneration struct {
 // +kubebuilder:validation:Enum=Shuffled;Sequential;Random;MD5;KeyedMD5;CRC32;None
 type Strategy string
 
-// The strategies.
+// These are the values of Strategy.
 const (
 	StrategyShuffled   Strategy = "Shuffled"
 	StrategySequential Strategy = "Sequential"
@@ -185,7 +192,8 @@ type LinkDomainStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions holds Ready.
+	// conditions has one condition, Ready, which is true if the domain grants
+	// codes.
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:XValidation:rule=`self.all(c, c.lastTransitionTime.getFullYear() >= 0)`,message="lastTransitionTime must be a time such as 2030-01-01T00:00:00Z"
 	// +listType=map

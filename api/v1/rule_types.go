@@ -2,18 +2,20 @@ package v1
 
 // Rule sends the visitors that it matches to a target of its own.
 type Rule struct {
-	// when picks the visitors.
+	// when describes the visitors that the rule applies to.
 	When Match `json:"when"`
 
-	// target is where they go.
+	// target is where those visitors are sent.
 	Target Target `json:"target"`
 }
 
-// Match describes visitors. Every field that is set must match; within a list, any entry.
+// Match describes visitors. A visitor must match every field that is set. Within
+// one field's list, matching any entry is enough.
 //
 // +kubebuilder:validation:XValidation:rule=`has(self.platforms) || has(self.languages) || has(self.countries) || has(self.queryParams)`,message="needs at least one of platforms, languages, countries and queryParams"
 type Match struct {
-	// platforms are operating systems, as the User-Agent header tells them.
+	// platforms are operating systems, which are detected from the User-Agent
+	// header.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=6
 	// +listType=set
@@ -40,7 +42,8 @@ type Match struct {
 	// +optional
 	Countries []string `json:"countries,omitempty"`
 
-	// queryParams are looked for in the visitor's query.
+	// queryParams are parameters to look for in the query of the visitor's
+	// request.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=atomic
@@ -50,12 +53,13 @@ type Match struct {
 
 // QueryParam is a parameter of a visitor's query.
 type QueryParam struct {
-	// name is the parameter's name, decoded.
+	// name is the parameter's name, without percent-encoding.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128
 	Name string `json:"name"`
 
-	// value is the parameter's value, decoded. Unset, any value matches.
+	// value is the parameter's value, without percent-encoding. If it is not set,
+	// any value matches.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Value *string `json:"value,omitempty"`
@@ -66,7 +70,7 @@ type QueryParam struct {
 // +kubebuilder:validation:Enum=iOS;Android;Windows;macOS;Linux;ChromeOS
 type Platform string
 
-// The platforms that rules can tell apart.
+// These are the platforms that a rule can match.
 const (
 	PlatformIOS      Platform = "iOS"
 	PlatformAndroid  Platform = "Android"
@@ -78,11 +82,11 @@ const (
 
 // Variant sends a share of visitors to a target of its own.
 type Variant struct {
-	// percent is the share.
+	// percent is the share of visitors that get this variant.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	Percent int32 `json:"percent"`
 
-	// target is where they go.
+	// target is where those visitors are sent.
 	Target Target `json:"target"`
 }

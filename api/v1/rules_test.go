@@ -15,7 +15,8 @@ import (
 
 type values = []any
 
-// rule is a CEL rule, known by its message, with values of one field from either side of it.
+// rule is the test of one CEL rule, which is identified by its message. It has values of one field that
+// the rule must refuse, and values that it must accept.
 type rule struct {
 	kind              kind
 	field, message    string
@@ -109,7 +110,7 @@ const (
 	conditionTimeMessage = "lastTransitionTime must be a time such as 2030-01-01T00:00:00Z"
 )
 
-// editRules judge a change, so their values are merged into the spec of a stored object.
+// editRules apply only to updates, so their values are merged into the spec of a stored object.
 var editRules = []rule{
 	{domain, "spec", "cannot be changed, since existing codes would collide: create another LinkDomain",
 		values{parse(`{codeMatching: IgnoreCase}`)}, values{parse(`{codeMatching: Exact, codes: {strategy: Random}}`)}},
@@ -186,12 +187,13 @@ func owner(origin, reference string) any {
 	return parse(fmt.Sprintf(`{domain: default, code: docs, origin: %s, link: %s}`, origin, reference))
 }
 
-// selector has one label and n expressions.
+// selector returns a label selector with one label and n expressions.
 func selector(n int) any {
 	return object{"matchLabels": object{"a": "b"}, "matchExpressions": numbered(n, `{key: k#, operator: Exists}`)}
 }
 
-// eightFullTargets spreads 65,536 characters over every target field. One of them is last.
+// eightFullTargets returns a spec with eight targets of 8,192 characters, spread over all target fields.
+// One target ends in last, so a last of two bytes puts the spec one byte over the limit.
 func eightFullTargets(last string) any {
 	full := padded("https://example.com/", 8192)
 	return object{
@@ -201,7 +203,8 @@ func eightFullTargets(last string) any {
 	}
 }
 
-// walk visits all that a JSON value holds, in a fixed order, each with a function that replaces it.
+// walk visits every value inside a JSON value, in a fixed order. It passes visit a function that replaces
+// that value.
 func walk(value any, visit func(value any, replace func(any))) {
 	switch value := value.(type) {
 	case object:

@@ -54,8 +54,9 @@ type ShortLinkSpec struct {
 	// +optional
 	Aliases []Code `json:"aliases,omitempty"`
 
-	// retiredCodes are answered with 410 and kept from other namespaces.
-	// Retiring a generated code gives the link a new one.
+	// retiredCodes are codes that the link no longer uses. They answer 410, and
+	// other namespaces cannot claim them. Retiring a generated code gives the link
+	// a new one.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=set
 	// +optional
@@ -78,16 +79,17 @@ type ShortLinkSpec struct {
 	// +optional
 	StatusCode int32 `json:"statusCode,omitempty"`
 
-	// cacheSeconds is how long a browser may reuse the redirect. Unset, it is 0
-	// for 302 and 307, and 90 for 301 and 308.
+	// cacheSeconds is how long a browser may cache the redirect. If it is not set,
+	// it is 0 for 302 and 307, and 90 for 301 and 308.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=31536000
 	// +optional
 	CacheSeconds *int32 `json:"cacheSeconds,omitempty"`
 
-	// queryPolicy says what becomes of a visitor's query. Merge adds it to the
-	// target's, whose keys win; Override adds it and lets the visitor's keys
-	// win; Drop ignores it.
+	// queryPolicy says what happens to the query of a visitor's request. Merge
+	// adds it to the target's query, and keeps the target's value where both have
+	// a parameter. Override adds it, and keeps the visitor's value. Drop ignores
+	// it.
 	// +kubebuilder:default=Merge
 	// +optional
 	QueryPolicy QueryPolicy `json:"queryPolicy,omitempty"`
@@ -129,7 +131,8 @@ type ShortLinkSpec struct {
 	// +optional
 	Rules []Rule `json:"rules,omitempty"`
 
-	// variants split the visitors that no rule matches. The rest go to target.
+	// variants divide the visitors that no rule matches among several targets, by
+	// percentage. Any share that is left goes to target.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:XValidation:rule=`self.map(v, v.percent).sum() <= 100`,message="the percents may add up to at most 100"
 	// +listType=atomic
@@ -137,12 +140,12 @@ type ShortLinkSpec struct {
 	Variants []Variant `json:"variants,omitempty"`
 }
 
-// QueryPolicy says what becomes of a visitor's query.
+// QueryPolicy says what happens to the query of a visitor's request.
 //
 // +kubebuilder:validation:Enum=Merge;Override;Drop
 type QueryPolicy string
 
-// The kinds of QueryPolicy.
+// These are the values of QueryPolicy.
 const (
 	QueryMerge    QueryPolicy = "Merge"
 	QueryOverride QueryPolicy = "Override"
@@ -167,14 +170,15 @@ type ShortLinkStatus struct {
 	// +optional
 	URL string `json:"url,omitempty"`
 
-	// aliases are all the other codes that are served.
+	// aliases are all the other codes that the link is served under.
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:MaxLength=128
 	// +listType=atomic
 	// +optional
 	Aliases []string `json:"aliases,omitempty"`
 
-	// conditions are Ready, Active and, while the link needs a person, Stalled.
+	// conditions are Ready and Active. Stalled is present too while the link is
+	// refused for a reason that someone has to fix.
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:XValidation:rule=`self.all(c, c.lastTransitionTime.getFullYear() >= 0)`,message="lastTransitionTime must be a time such as 2030-01-01T00:00:00Z"
 	// +listType=map

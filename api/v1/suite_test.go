@@ -22,7 +22,7 @@ import (
 
 var (
 	controlPlane *local.ControlPlane
-	// server takes and returns raw JSON, since the Go types cannot say much of what must be refused.
+	// server sends and receives raw JSON, because the Go types cannot express many of the invalid values.
 	server rest.Interface
 )
 
@@ -44,7 +44,8 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	}
 })
 
-// kind is a resource, with its smallest valid spec and the name of an object that the suite keeps.
+// kind describes one of the three kinds: its URL path, its smallest valid spec, and the name of one object
+// that the suite stores for tests of updates.
 type kind struct {
 	name, path, spec, stored string
 	typed                    func() runtime.Object
@@ -85,13 +86,14 @@ func (k kind) create(ctx context.Context, o object, dryRun bool) ([]byte, error)
 	return answer, err
 }
 
-// tryPatch returns the stored object as a merge patch would leave it, and changes nothing.
+// tryPatch applies a merge patch to the stored object as a dry run, and returns the result.
 func (k kind) tryPatch(ctx context.Context, patch object, subresource ...string) ([]byte, error) {
 	path := k.url(append([]string{k.stored}, subresource...)...)
 	return send(ctx, server.Patch(types.MergePatchType).AbsPath(path).Param("dryRun", "All"), patch)
 }
 
-// try returns the smallest object with one field set, or removed by nil, and stores nothing.
+// try creates the smallest valid object with one field set to value, as a dry run, and returns the result.
+// A nil value removes the field.
 func (k kind) try(ctx context.Context, field string, value any) ([]byte, error) {
 	GinkgoHelper()
 	o, path := k.object("default.trial"), strings.Split(field, ".")
@@ -120,7 +122,8 @@ func send(ctx context.Context, request *rest.Request, body object) ([]byte, erro
 	return answer, nil
 }
 
-// parse reads YAML that a test has written. It also runs while specs are being declared.
+// parse reads YAML that is written in a test. It panics on an error, because it also runs while specs are
+// declared, when Gomega cannot be used.
 func parse(text string) any {
 	var value any
 	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
@@ -129,7 +132,8 @@ func parse(text string) any {
 	return value
 }
 
-// numbered returns a list of n entries, each the YAML of format with its index for every #.
+// numbered returns a list of n entries. Each is format parsed as YAML, with every # replaced by the
+// entry's index.
 func numbered(n int, format string) any {
 	list := make([]any, n)
 	for i := range list {

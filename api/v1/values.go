@@ -1,22 +1,24 @@
 package v1
 
-// Limits that the schema states and that the programs check again, for
-// manifests that have not been through an API server.
+// These limits are in the CRDs too. The programs check them again, for manifests
+// that have not been through an API server.
 const (
 	MaxCodeLength   = 128      // characters
 	MaxTargetLength = 8192     // characters
-	MaxTargetBytes  = 64 << 10 // all the targets of one link
+	MaxTargetBytes  = 64 << 10 // bytes, over all the targets of one link
 	MaxStatusCodes  = 128      // entries of status.aliases
 )
 
 // DefaultDomain is the LinkDomain of a link that names none.
 const DefaultDomain = "default"
 
-// The rules below refuse only what Go refuses too; the controller has the last
-// word on what they cannot see, such as Unicode classes and host syntax.
+// The CEL rules below must never refuse a value that the programs accept. The
+// programs check more than CEL can, such as Unicode classes and the syntax of a
+// host, and the controller reports what they refuse in the link's status.
 //
-// Every time in this package needs a CEL rule that reads it: a string with a
-// format lets a list through, which Go cannot decode.
+// Every time field in this package needs a CEL rule that reads its value, as
+// startTime has. Without one, the API server accepts a list for a string that has
+// a format. Go cannot decode that, and one such object would stop every informer.
 
 // Target is an absolute URL that visitors are sent to. Surrounding white space is ignored.
 //
@@ -53,7 +55,7 @@ type DomainName = string
 // +kubebuilder:validation:Enum=Exact;IgnoreCase
 type CodeMatching string
 
-// The kinds of CodeMatching.
+// These are the values of CodeMatching.
 const (
 	MatchExact      CodeMatching = "Exact"
 	MatchIgnoreCase CodeMatching = "IgnoreCase"

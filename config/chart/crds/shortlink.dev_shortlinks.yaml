@@ -93,8 +93,8 @@ spec:
                 x-kubernetes-list-type: set
               cacheSeconds:
                 description: |-
-                  cacheSeconds is how long a browser may reuse the redirect. Unset, it is 0
-                  for 302 and 307, and 90 for 301 and 308.
+                  cacheSeconds is how long a browser may cache the redirect. If it is not set,
+                  it is 0 for 302 and 307, and 90 for 301 and 308.
                 format: int32
                 maximum: 31536000
                 minimum: 0
@@ -178,9 +178,10 @@ spec:
               queryPolicy:
                 default: Merge
                 description: |-
-                  queryPolicy says what becomes of a visitor's query. Merge adds it to the
-                  target's, whose keys win; Override adds it and lets the visitor's keys
-                  win; Drop ignores it.
+                  queryPolicy says what happens to the query of a visitor's request. Merge
+                  adds it to the target's query, and keeps the target's value where both have
+                  a parameter. Override adds it, and keeps the visitor's value. Drop ignores
+                  it.
                 enum:
                 - Merge
                 - Override
@@ -188,8 +189,9 @@ spec:
                 type: string
               retiredCodes:
                 description: |-
-                  retiredCodes are answered with 410 and kept from other namespaces.
-                  Retiring a generated code gives the link a new one.
+                  retiredCodes are codes that the link no longer uses. They answer 410, and
+                  other namespaces cannot claim them. Retiring a generated code gives the link
+                  a new one.
                 items:
                   description: |-
                     Code is the part of a short URL after the domain: letters, digits, marks and
@@ -226,7 +228,7 @@ spec:
                     of its own.
                   properties:
                     target:
-                      description: target is where they go.
+                      description: target is where those visitors are sent.
                       maxLength: 8192
                       type: string
                       x-kubernetes-validations:
@@ -249,7 +251,8 @@ spec:
                           / or %5C'
                         rule: '!self.matches(r''^[^?#]*\\'')'
                     when:
-                      description: when picks the visitors.
+                      description: when describes the visitors that the rule applies
+                        to.
                       properties:
                         countries:
                           description: |-
@@ -276,8 +279,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         platforms:
-                          description: platforms are operating systems, as the User-Agent
-                            header tells them.
+                          description: |-
+                            platforms are operating systems, which are detected from the User-Agent
+                            header.
                           items:
                             description: Platform is a visitor's operating system.
                             enum:
@@ -293,20 +297,23 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         queryParams:
-                          description: queryParams are looked for in the visitor's
-                            query.
+                          description: |-
+                            queryParams are parameters to look for in the query of the visitor's
+                            request.
                           items:
                             description: QueryParam is a parameter of a visitor's
                               query.
                             properties:
                               name:
-                                description: name is the parameter's name, decoded.
+                                description: name is the parameter's name, without
+                                  percent-encoding.
                                 maxLength: 128
                                 minLength: 1
                                 type: string
                               value:
-                                description: value is the parameter's value, decoded.
-                                  Unset, any value matches.
+                                description: |-
+                                  value is the parameter's value, without percent-encoding. If it is not set,
+                                  any value matches.
                                 maxLength: 256
                                 type: string
                             required:
@@ -399,20 +406,22 @@ spec:
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
               variants:
-                description: variants split the visitors that no rule matches. The
-                  rest go to target.
+                description: |-
+                  variants divide the visitors that no rule matches among several targets, by
+                  percentage. Any share that is left goes to target.
                 items:
                   description: Variant sends a share of visitors to a target of its
                     own.
                   properties:
                     percent:
-                      description: percent is the share.
+                      description: percent is the share of visitors that get this
+                        variant.
                       format: int32
                       maximum: 100
                       minimum: 0
                       type: integer
                     target:
-                      description: target is where they go.
+                      description: target is where those visitors are sent.
                       maxLength: 8192
                       type: string
                       x-kubernetes-validations:
@@ -462,7 +471,8 @@ spec:
             description: status is what the controller has granted.
             properties:
               aliases:
-                description: aliases are all the other codes that are served.
+                description: aliases are all the other codes that the link is served
+                  under.
                 items:
                   maxLength: 128
                   type: string
@@ -474,8 +484,9 @@ spec:
                 maxLength: 128
                 type: string
               conditions:
-                description: conditions are Ready, Active and, while the link needs
-                  a person, Stalled.
+                description: |-
+                  conditions are Ready and Active. Stalled is present too while the link is
+                  refused for a reason that someone has to fix.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

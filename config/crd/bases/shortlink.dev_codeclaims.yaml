@@ -37,9 +37,10 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          CodeClaim records who owns one code in one domain. Its name is derived from
-          both, so only one can exist. The controller creates claims and never deletes
-          them; they have no status, so a plain apply restores one.
+          CodeClaim records who owns one code in one domain. Its name is derived from the
+          domain and the code, so only one claim on a code can exist. The controller
+          creates claims and never deletes them. A claim has no status, so applying it
+          from a backup restores it completely.
         properties:
           apiVersion:
             description: |-
@@ -62,13 +63,16 @@ spec:
             description: spec is the code and its owner.
             properties:
               code:
-                description: code is the code as it was first spelled.
+                description: code is the code, spelled as it was when it was first
+                  claimed.
                 maxLength: 128
                 minLength: 1
                 type: string
               codeMatching:
                 default: Exact
-                description: codeMatching is the domain's at the time of the claim.
+                description: |-
+                  codeMatching is the codeMatching that the domain had when the code was
+                  claimed.
                 enum:
                 - Exact
                 - IgnoreCase
@@ -82,7 +86,9 @@ spec:
                     kubectl get linkdomains'
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
               link:
-                description: link is the owner, by name, since a restore changes UIDs.
+                description: |-
+                  link is the owner of the code. It is identified by name and not by UID,
+                  because a restore from a backup changes UIDs.
                 properties:
                   name:
                     description: name is the link's name.
@@ -98,16 +104,17 @@ spec:
                 - namespace
                 type: object
               number:
-                description: number is the counter's number behind the code, if there
-                  is one.
+                description: number is the counter value that the code was generated
+                  from, if any.
                 format: int64
                 maximum: 9007199254740991
                 minimum: 0
                 type: integer
               origin:
                 description: |-
-                  origin is Generated, Declared (by code or aliases), or Reserved (the
-                  first segment of a nested code, or a retired code).
+                  origin says why the code was claimed. Generated means that the controller
+                  chose it. Declared means that a link has it in code or aliases. Reserved
+                  means that it is the first segment of a nested code, or a retired code.
                 enum:
                 - Generated
                 - Declared

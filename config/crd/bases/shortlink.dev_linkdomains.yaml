@@ -35,8 +35,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          LinkDomain is a host that serves short URLs, with its rules. It belongs to
-          an administrator, as an IngressClass does.
+          LinkDomain is a host that serves short URLs, together with the policy for its
+          links. Like an IngressClass, it is managed by an administrator.
         properties:
           apiVersion:
             description: |-
@@ -56,7 +56,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is the domain's hosts and rules.
+            description: spec is the domain's hosts and policy.
             properties:
               allowedSchemes:
                 default:
@@ -82,8 +82,9 @@ spec:
               allowedTargetHosts:
                 description: |-
                   allowedTargetHosts are the hosts that links may lead to. "*.example.com"
-                  covers every host below example.com, but not example.com. Unset, all are
-                  allowed. A target with no host, such as mailto:, is judged by its scheme alone.
+                  covers every host below example.com, but not example.com itself. If it is
+                  not set, all hosts are allowed. For a target with no host, such as mailto:,
+                  only the scheme is checked.
                 items:
                   maxLength: 253
                   type: string
@@ -115,9 +116,9 @@ spec:
                 properties:
                   alphabet:
                     description: |-
-                      alphabet is the characters of Shuffled, Sequential and Random codes.
-                      Unset, it is 0-9a-zA-Z, or 0-9a-z under IgnoreCase, or for Random the
-                      lower-case letters and digits that are hard to confuse.
+                      alphabet is the characters that Shuffled, Sequential and Random codes are
+                      made of. The default is 0-9a-zA-Z, or 0-9a-z under IgnoreCase. For Random,
+                      the default is the lower-case letters and digits that are hard to confuse.
                     maxLength: 62
                     minLength: 2
                     type: string
@@ -130,8 +131,9 @@ spec:
                         character, with any - first or last'
                       rule: '!self.matches(".-.")'
                   hashKey:
-                    description: hashKey is put before the target by KeyedMD5. It
-                      is no secret.
+                    description: |-
+                      hashKey is the text that KeyedMD5 puts before the target when it hashes it.
+                      It is not a secret: anyone who can read the LinkDomain can read it.
                     maxLength: 256
                     minLength: 1
                     type: string
@@ -180,8 +182,9 @@ spec:
               infoPages:
                 default: Preview
                 description: |-
-                  infoPages says what anyone may see at /info/<code>. Disabled is nothing;
-                  Preview is the link's target, description and QR code; Statistics adds its clicks.
+                  infoPages says what anyone may see at /info/<code>. Disabled turns those
+                  pages off. Preview shows the link's target, description and QR code.
+                  Statistics also shows its clicks.
                 enum:
                 - Disabled
                 - Preview
@@ -190,15 +193,16 @@ spec:
               maxCodesPerNamespace:
                 default: 100000
                 description: |-
-                  maxCodesPerNamespace limits the claims of one namespace, those of
-                  deleted links included.
+                  maxCodesPerNamespace limits how many codes one namespace may claim. The
+                  codes of deleted links count too.
                 format: int32
                 maximum: 2147483647
                 minimum: 1
                 type: integer
               namespaceSelector:
-                description: namespaceSelector picks the namespaces that may use the
-                  domain. Unset, all may.
+                description: |-
+                  namespaceSelector selects the namespaces that may use the domain. If it is
+                  not set, all namespaces may.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -249,8 +253,8 @@ spec:
                     ? size(self.matchExpressions) : 0) <= 32'
               notFoundTarget:
                 description: |-
-                  notFoundTarget is where unknown codes lead, in place of a 404. Each
-                  "{path}" in it is replaced by what the visitor asked for.
+                  notFoundTarget is where unknown codes redirect to, instead of answering 404.
+                  Each "{path}" in it is replaced by the path that the visitor asked for.
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:
@@ -274,8 +278,9 @@ spec:
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
               rootTarget:
-                description: rootTarget is where the domain's own URL leads, in place
-                  of the directory.
+                description: |-
+                  rootTarget is where the domain's own URL redirects to. If it is not set,
+                  that URL shows the directory of listed links.
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:
@@ -296,8 +301,10 @@ spec:
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
               sharedPrefixes:
-                description: sharedPrefixes are first segments of nested codes that
-                  every namespace may use.
+                description: |-
+                  sharedPrefixes are first segments of nested codes, such as "team" in
+                  "team/docs", that every namespace may use. Any other first segment belongs
+                  to the namespace that uses it first.
                 items:
                   description: |-
                     Code is the part of a short URL after the domain: letters, digits, marks and
@@ -346,7 +353,9 @@ spec:
             description: status says whether the domain grants codes.
             properties:
               conditions:
-                description: conditions holds Ready.
+                description: |-
+                  conditions has one condition, Ready, which is true if the domain grants
+                  codes.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
