@@ -39,8 +39,8 @@ func controllerCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	shared.AddTo(flags)
-	flags.StringVar(&options.Namespace, "namespace", "shortlink-system", "namespace of the Leases, the counters and the key")
-	flags.IntVar(&options.Stride, "stride", 16, "step between one replica's numbers, and so the most replicas that work at once: 1 to 1000")
-	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long the links of a replica that died wait for another")
+	flags.StringVar(&options.Namespace, "namespace", "shortlink-system", "namespace in which the controller keeps its Leases, its counter ConfigMaps and its key Secret")
+	flags.IntVar(&options.Stride, "stride", 16, "number of shards, from 1 to 1000; at most this many replicas work at once, and each counts in steps of this size")
+	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long the other replicas wait before they take over the links of one that has died")
 	return cmd
 }

@@ -64,11 +64,11 @@ func redirectorCommand() *cobra.Command {
 	shared.AddTo(flags)
 	database.AddTo(flags)
 	flags.DurationVar(&options.FlushInterval, "stats-flush-interval", 10*time.Second, "how often clicks are written to the database")
-	flags.StringVar(&address, "bind-address", ":8000", "`address` that serves short URLs")
-	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` whose X-Forwarded-For and country headers are believed, such as 10.0.0.0/8")
+	flags.StringVar(&address, "bind-address", ":8000", "`address` on which to serve short URLs")
+	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` of the proxies whose X-Forwarded-For and country headers are trusted, such as 10.0.0.0/8")
 	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")
-	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "connections kept at once; for one more, one that has long been silent is closed")
-	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long requests are still answered after SIGTERM")
+	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "most connections to keep open; at the limit, an idle connection is closed to make room")
+	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long to keep answering requests after SIGTERM")
 	flags.BoolVar(&options.AccessLog, "access-log", false, "log every request, with the visitor's address and without the query")
 	return cmd
 }

@@ -6,24 +6,25 @@ url: ""
 # and set repository and tag to match. The default works only on nodes that already have that image.
 image:
   repository: shortlink
-  # Empty, the chart's appVersion.
+  # If this is empty, the chart's appVersion is used.
   tag: ""
-  # sha256:..., which wins over the tag.
+  # An image digest, such as sha256:.... If it is set, it is used instead of the tag.
   digest: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets.
+  # The names of the Secrets with which to pull the image.
   pullSecrets: []
 
 domain:
   # Whether the chart manages the LinkDomain "default". An uninstall leaves it in place.
   create: true
-  # Any field of a LinkDomain's spec but url, such as extraHosts, codes or allowedTargetHosts.
+  # The spec of that LinkDomain. It may have any field except url, such as extraHosts, codes or
+  # allowedTargetHosts.
   spec: {}
 
-# Hosts of your other LinkDomains, for the Ingress or HTTPRoute to serve too.
+# The hosts of your other LinkDomains. The Ingress or HTTPRoute serves them too.
 otherHosts: []
 
-# debug, info, warn or error.
+# The lowest level to log: debug, info, warn or error.
 logLevel: info
 
 # Where the platform assigns user IDs, as OpenShift does, set runAsUser and runAsGroup to null.
@@ -35,7 +36,8 @@ podSecurityContext:
     type: RuntimeDefault
 
 controller:
-  # The step between one replica's numbers, and so the most replicas that work at once.
+  # The number of shards. At most this many replicas work at once, and each counts in steps of this size
+  # when it generates codes.
   stride: 16
   replicas: 2
   # Sized for 100,000 links. Write the memory limit in whole Mi or Gi: GOMEMLIMIT is set to 80% of it.
@@ -56,18 +58,18 @@ controller:
     kubernetes.io/os: linux
   tolerations: []
   affinity: {}
-  # Empty, pods prefer different nodes and zones.
+  # If this is empty, the pods are spread over nodes and zones where possible.
   topologySpreadConstraints: []
 
 redirector:
   # Logs every request, with the visitor's address.
   accessLog: false
-  # Networks whose X-Forwarded-For and country headers are believed, such as 10.0.0.0/8.
+  # The networks of the proxies whose X-Forwarded-For and country headers are trusted, such as 10.0.0.0/8.
   trustedProxies: []
   # The header in which a trusted proxy gives the visitor's country, such as CF-IPCountry.
   countryHeader: ""
-  # A pod that is told to stop serves as usual for preStopSeconds, while proxies learn of it,
-  # and then answers with "Connection: close" for drainSeconds.
+  # A pod that is told to stop first serves as usual for preStopSeconds, which gives proxies time to stop
+  # sending it requests. It then answers with "Connection: close" for drainSeconds.
   preStopSeconds: 15
   drainSeconds: 5
   replicas: 2
@@ -89,26 +91,27 @@ redirector:
     kubernetes.io/os: linux
   tolerations: []
   affinity: {}
-  # Empty, pods prefer different nodes and zones.
+  # If this is empty, the pods are spread over nodes and zones where possible.
   topologySpreadConstraints: []
 
-# Click statistics, which are off until a Secret is named.
+# Click statistics are off until existingSecret is set.
 statistics:
-  # A Secret in the release's namespace, and its key that holds a URL such as
-  # postgres://shortlink:PASSWORD@postgres.example.com/shortlink.
+  # The name of a Secret in the release's namespace, and the key in it that holds the database URL, such
+  # as postgres://shortlink:PASSWORD@postgres.example.com/shortlink.
   existingSecret: ""
   key: dsn
 
 # The goo.gl-compatible REST API, as the Service shortlink-api.
 api:
   enabled: false
-  # The namespace of the links of a request that names none.
+  # The namespace to use when a request does not name one.
   namespace: default
-  # When shortening a URL again returns the same link: always, recent or never.
+  # When to return the existing link for a URL that was shortened before: always, recent or never.
   reuse: always
-  # Requests carry Kubernetes tokens. Leave tlsSecretName empty only where TLS ends before the Ingress controller.
+  # Requests to the API carry Kubernetes tokens, so they need TLS. Leave tlsSecretName empty only if TLS
+  # is terminated in front of the Ingress controller.
   ingress:
-    # Empty, there is no Ingress. Use a host that serves no short links.
+    # The API's host name, which should serve no short links. If it is empty, no Ingress is created.
     host: ""
     tlsSecretName: shortlink-api-tls
     annotations: {}
@@ -131,7 +134,7 @@ api:
     kubernetes.io/os: linux
   tolerations: []
   affinity: {}
-  # Empty, pods prefer different nodes and zones.
+  # If this is empty, the pods are spread over nodes and zones where possible.
   topologySpreadConstraints: []
 
 # The redirector's Service.
@@ -141,19 +144,22 @@ service:
 
 ingress:
   enabled: true
-  # Empty, the cluster's default IngressClass.
+  # If this is empty, the cluster's default IngressClass is used.
   className: ""
   annotations: {}
   tls:
-    # Leave this off where TLS ends before the Ingress controller.
+    # Leave this off if TLS is terminated in front of the Ingress controller.
     enabled: false
-    # The Secret with a certificate for every host. Empty, the Ingress controller's default certificate.
+    # The Secret with a certificate for every host. If this is empty, the Ingress controller's default
+    # certificate is used.
     secretName: shortlink-tls
 
-# Needs the Gateway API. You probably want ingress.enabled=false with it.
+# An HTTPRoute for the redirector, which needs the Gateway API. You probably want ingress.enabled=false
+# with it.
 httpRoute:
   enabled: false
-  # Required, such as [{name: public, namespace: gateway-system}].
+  # The Gateways to attach to, such as [{name: public, namespace: gateway-system}]. At least one is
+  # required.
   parentRefs: []
   annotations: {}
 
@@ -163,22 +169,23 @@ prometheus:
   # Labels by which your Prometheus selects ServiceMonitors and rules, such as {release: kube-prometheus-stack}.
   labels: {}
   alerts: true
-  # A ConfigMap for Grafana's sidecar.
+  # Whether to create a ConfigMap with a dashboard, for Grafana's sidecar to load.
   dashboard: true
 
 networkPolicy:
   enabled: false
-  # Peers that may ask for short URLs. Empty, all may.
+  # The NetworkPolicy peers that may ask for short URLs. If this is empty, anyone may.
   visitorsFrom: []
-  # Peers that may call the REST API. Empty, all may.
+  # The peers that may call the REST API. If this is empty, anyone may.
   apiFrom: []
   # Peers that may read /metrics.
   metricsFrom:
   - namespaceSelector:
       matchLabels:
         metrics: enabled
-  # The ports that the pods may connect to. See `kubectl -n default get endpointslice kubernetes`.
+  # The ports on which the pods may reach the API server. To find yours, run `kubectl -n default get
+  # endpointslice kubernetes`.
   apiServerPorts: [443, 6443, 8443]
-  # With statistics, this port and DNS are open too.
+  # If statistics are on, the pods may also connect to this port, and to DNS.
   databasePort: 5432
   extraEgress: []

@@ -1,4 +1,5 @@
-# Neither role grants shortlinks/status, claims or writes to domains: those decide who owns a code.
+# Neither role gives access to shortlinks/status or to claims, or lets anyone change a domain, because
+# those decide who owns a code.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

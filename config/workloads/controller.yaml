@@ -63,7 +63,8 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
-        # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
+        # This is 80% of the memory limit, so that Go collects garbage more often instead of being killed
+        # by the kernel. Change both together.
         - name: GOMEMLIMIT
           value: 336MiB
         ports:

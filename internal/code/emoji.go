@@ -7,21 +7,21 @@ import (
 )
 
 const (
-	emojiStyle = "\uFE0F" // asks for the coloured form of the character before it
-	joiner     = "\u200D" // fuses two pictures into one
+	emojiStyle = "\uFE0F" // variation selector: shows the preceding character as a coloured emoji
+	joiner     = "\u200D" // zero-width joiner: combines two emoji into one
 	keycap     = "\u20E3"
 )
 
-// taggedFlags are the only emoji spelled with tag characters, which are
-// otherwise invisible: England, Scotland and Wales.
+// taggedFlags are the flags of England, Scotland and Wales. They are the only emoji that contain Unicode
+// tag characters, which are invisible and are refused anywhere else.
 var taggedFlags = [...]string{
 	"🏴\U000E0067\U000E0062\U000E0065\U000E006E\U000E0067\U000E007F",
 	"🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F",
 	"🏴\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
 }
 
-// pictures are the blocks and single characters where Unicode keeps emoji.
-var pictures = &unicode.RangeTable{
+// emojiRanges lists the Unicode blocks and single characters that hold emoji.
+var emojiRanges = &unicode.RangeTable{
 	LatinOffset: 1,
 	R16: []unicode.Range16{
 		{Lo: 0x00A9, Hi: 0x00AE, Stride: 5},
@@ -60,7 +60,7 @@ func emojiLength(s string) int {
 	if '0' <= r && r <= '9' && strings.HasPrefix(s[size:], emojiStyle+keycap) {
 		return size + len(emojiStyle+keycap)
 	}
-	if !unicode.Is(pictures, r) {
+	if !unicode.Is(emojiRanges, r) {
 		return 0
 	}
 	rest := strings.TrimPrefix(s[size:], emojiStyle)

@@ -13,7 +13,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Validate says why code cannot be used in a domain with the given matching.
+// Validate returns an error if code cannot be used in a domain with the given codeMatching.
 func Validate(code string, matching v1.CodeMatching) error {
 	err := checkSpelling(code)
 	if err == nil {
@@ -61,8 +61,8 @@ func checkSpelling(code string) error {
 	return nil
 }
 
-// isInvisible also covers letters and marks that draw nothing, with which one
-// code could pose as another.
+// isInvisible reports whether r draws nothing. That includes some letters and marks, with which a code
+// could be made to look exactly like another.
 func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

@@ -14,12 +14,13 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Keyboards and chat programs add and drop these at will, and some spellings
-// with and without them look the same, so they do not tell codes apart.
-var withoutEmojiGlue = strings.NewReplacer(emojiStyle, "", joiner, "")
+// withoutJoinersAndStyles removes emoji joiners and variation selectors. Keyboards and chat programs add
+// and drop them freely, and some emoji look the same either way, so they must not make two codes
+// different.
+var withoutJoinersAndStyles = strings.NewReplacer(emojiStyle, "", joiner, "")
 
-// Key returns the lookup key of code: spellings with one key are one code.
-// Claims are named after keys, so this is a stored format.
+// Key returns the lookup key of a code. Two spellings with the same key are the same code. Claim names are
+// derived from keys and are stored in clusters, so the result must never change.
 func Key(code string, matching v1.CodeMatching) string {
 	if isASCII(code) {
 		if matching == v1.MatchIgnoreCase {
@@ -27,7 +28,7 @@ func Key(code string, matching v1.CodeMatching) string {
 		}
 		return code
 	}
-	key := norm.NFC.String(withoutEmojiGlue.Replace(code))
+	key := norm.NFC.String(withoutJoinersAndStyles.Replace(code))
 	if matching == v1.MatchIgnoreCase {
 		key = norm.NFC.String(strings.Map(foldCherokee, cases.Fold().String(key)))
 	}
@@ -60,22 +61,22 @@ func Contains(codes []string, code string, matching v1.CodeMatching) bool {
 
 var digestEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567")
 
-// ClaimName returns the name of the one claim that can exist on a code: the
-// domain, a dot, and the first 160 bits of the SHA-256 of the key in base 32.
-// It is a stored format.
+// ClaimName returns the name of the one claim that can exist on a code. It is the domain, a dot, and the
+// first 160 bits of the SHA-256 of the code's key in base 32. These names are stored in clusters and
+// backups, so the format must never change.
 func ClaimName(domain, code string, matching v1.CodeMatching) string {
 	digest := sha256.Sum256([]byte(Key(code, matching)))
 	return domain + "." + digestEncoding.EncodeToString(digest[:20])
 }
 
-// Binding reports whether claim has the name that its code demands. One that
-// does not, having been written by hand, excludes nobody and so grants nothing.
+// Binding reports whether a claim's name is the ClaimName of its code. A claim that was written by hand
+// under another name does not stop anyone from claiming the code, so it must not grant the code either.
 func Binding(claim *v1.CodeClaim) bool {
 	return claim.Name == ClaimName(claim.Spec.Domain, claim.Spec.Code, claim.Spec.CodeMatching)
 }
 
-// foldCherokee folds to capitals, as Unicode says. cases.Fold swaps this
-// script's two cases, which would keep them apart.
+// foldCherokee folds Cherokee letters to upper case, as Unicode specifies. cases.Fold swaps that script's
+// two cases instead, which would give them different keys.
 func foldCherokee(r rune) rune {
 	if unicode.Is(unicode.Cherokee, r) {
 		return unicode.ToUpper(r)

@@ -14,7 +14,8 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Alphabet is the digits of a radix, lowest first: distinct ASCII characters.
+// Alphabet is the digits in which numbers are written as codes, lowest first. They are distinct ASCII
+// characters, and their count is the radix.
 type Alphabet string
 
 // The default alphabets.
@@ -60,12 +61,12 @@ func (a Alphabet) Decode(code string) (int64, error) {
 	return n, nil
 }
 
-// Shuffle writes n with at least length digits, at most 32, and sends them
-// through a permutation that key and domain select.
+// Shuffle writes n with at least length digits, and then scrambles them with a permutation that depends on
+// key and domain. length may be at most 32.
 //
-// It is a Feistel network over the digits themselves: each round adds, to one
-// half, digits derived from the other half. A round can be undone by
-// subtracting them, so no two numbers share a code, whatever the radix.
+// The permutation is a Feistel network on the digits. Each round derives offsets from one half of the
+// digits and adds them to the other half. A round can be undone by subtracting the same offsets, so two
+// numbers never get the same code, whatever the radix.
 func (a Alphabet) Shuffle(n int64, length int, key []byte, domain string) string {
 	const rounds = 10
 	digits := a.digits(n, length)

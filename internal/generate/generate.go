@@ -1,5 +1,5 @@
-// Package generate proposes codes for links that declare none. A proposal is
-// only a candidate: creating its claim decides whether the link gets it.
+// Package generate proposes codes for links that declare none. Each is only a candidate: the link gets the
+// code if the controller can create its claim.
 package generate
 
 import (
@@ -13,7 +13,7 @@ import (
 // ErrNoStrategy means that the domain generates no codes.
 var ErrNoStrategy = errors.New("the domain generates no codes")
 
-// Source has the state that the counting strategies need.
+// Source provides the numbers and the key that the Sequential and Shuffled strategies need.
 type Source interface {
 	// Number returns a number that has not been returned for domain before.
 	Number(ctx context.Context, domain string) (int64, error)
@@ -21,7 +21,7 @@ type Source interface {
 	Key(ctx context.Context) ([]byte, error)
 }
 
-// Candidate is a proposed code, with the counter's number if it took one.
+// Candidate is a proposed code. Number is the counter value that it was made from, if any.
 type Candidate struct {
 	Code   string
 	Number *int64
@@ -60,31 +60,32 @@ func New(domain string, codes v1.CodeGeneration, matching v1.CodeMatching, targe
 	return g
 }
 
-// Next returns the next candidate. They never run out: a hash strategy goes on
-// as Shuffled, and the others grow longer.
+// Next returns the next candidate. Candidates never run out: a hash strategy falls back to Shuffled after
+// its last hash, and the other strategies move on to longer codes.
 func (g *Generator) Next(ctx context.Context) (Candidate, error) {
 	switch {
 	case g.strategy == v1.StrategyNone:
 		return Candidate{}, ErrNoStrategy
 	case g.strategy == v1.StrategyRandom:
-		return g.draw()
+		return g.nextRandom()
 	case len(g.hashes) > 0:
 		code := g.hashes[0]
 		g.hashes = g.hashes[1:]
 		return Candidate{Code: code}, nil
 	}
-	return g.count(ctx)
+	return g.nextFromCounter(ctx)
 }
 
-func (g *Generator) draw() (Candidate, error) {
-	// So many collisions in a row mean that the codes of one length are running out.
+func (g *Generator) nextRandom() (Candidate, error) {
+	// This many collisions in a row suggest that the codes of one length are running out, so the next
+	// candidate is one character longer.
 	const drawsPerLength = 4
 	code, err := g.alphabet.Random(g.length + g.draws/drawsPerLength)
 	g.draws++
 	return Candidate{Code: code}, err
 }
 
-func (g *Generator) count(ctx context.Context) (Candidate, error) {
+func (g *Generator) nextFromCounter(ctx context.Context) (Candidate, error) {
 	n, err := g.source.Number(ctx, g.domain)
 	if err != nil {
 		return Candidate{}, err

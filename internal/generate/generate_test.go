@@ -74,7 +74,7 @@ func TestShuffleIsAPermutation(t *testing.T) {
 		for n := range size + 2 {
 			code, want := alphabet.Shuffle(n, length, key, "default"), length
 			if n >= size {
-				want++ // past the space, codes grow
+				want++ // once all codes of one length are used, they get longer
 			}
 			if _, err := alphabet.Decode(code); err != nil || len(code) != want || seen[code] {
 				t.Fatalf("number %d gave %q: seen %v, %v", n, code, seen[code], err)

@@ -7,13 +7,14 @@ import (
 	"slices"
 )
 
-// MD5 returns the four codes that the classic PHP routine gives a target.
+// MD5 returns a target's four candidate codes under a widely copied PHP shortening routine, which
+// docs/strategies.md describes.
 func MD5(target string) []string {
 	return md5Codes(target, "abcdefghijklmnopqrstuvwxyz012345", 0x1F)
 }
 
-// KeyedMD5 returns the four codes of that routine's keyed descendant. Its mask
-// drops one bit in five, so a code holds only 24 bits.
+// KeyedMD5 returns the four candidates of a variant of that routine, which puts a key before the target.
+// Its mask ignores one bit in five, so there are only 2^24 different codes.
 func KeyedMD5(key, target string) []string {
 	return md5Codes(key+target, "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", 0x3D)
 }

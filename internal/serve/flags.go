@@ -1,5 +1,5 @@
-// Package serve has what every shortlink server shares: its connection to the
-// cluster, its log, and its ports for probes and metrics.
+// Package serve has the start-up code that all shortlink servers share: connecting to the cluster,
+// logging, and serving health probes and metrics.
 package serve
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/version"
 )
 
-// Flags are the flags of every server.
+// Flags are the command-line flags that every server has.
 type Flags struct {
 	kubeconfig     string
 	metricsAddress string
@@ -28,20 +28,21 @@ type Flags struct {
 
 // AddTo registers the flags.
 func (f *Flags) AddTo(flags *pflag.FlagSet) {
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file`; without it, $KUBECONFIG, ~/.kube/config or the pod's service account")
-	flags.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics; 0 is off")
-	flags.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz; 0 is off")
-	flags.StringVar(&f.logLevel, "log-level", "info", "least `level` that is logged: debug, info, warn or error")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file`; if it is not set, $KUBECONFIG, ~/.kube/config or the pod's service account is used")
+	flags.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "`address` on which to serve /metrics, or 0 to turn it off")
+	flags.StringVar(&f.probeAddress, "health-probe-bind-address", ":8081", "`address` on which to serve /healthz and /readyz, or 0 to turn them off")
+	flags.StringVar(&f.logLevel, "log-level", "info", "lowest `level` to log: debug, info, warn or error")
 }
 
-// Process is a server's surroundings.
+// Process holds what a running server needs: its cluster configuration and its logger.
 type Process struct {
 	Config *rest.Config
 	Logger *slog.Logger
 	flags  *Flags
 }
 
-// Start sets up the log and finds the cluster.
+// Start sets up logging and loads the cluster configuration. name identifies the server in the log and in
+// its User-Agent.
 func (f *Flags) Start(name string) (*Process, error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(f.logLevel)); err != nil {

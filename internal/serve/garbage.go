@@ -8,11 +8,13 @@ import (
 	"time"
 )
 
-// garbageBytes is about how much garbage is left to gather between collections.
+// garbageBytes is roughly how much garbage may build up between two collections.
 const garbageBytes = 40 << 20
 
-// PaceCollections runs until ctx ends, unless GOGC is set. Go waits for as much garbage as is live, which
-// doubles the memory of a large index, and has a small one collected so often that visitors notice.
+// PaceCollections adjusts Go's garbage collector once a second, until ctx ends, so that it runs after a
+// fixed amount of garbage. By default Go lets the heap grow to twice its live size. That doubles the
+// memory of a large index, and collects a small one so often that redirects are delayed. PaceCollections
+// does nothing if GOGC is set.
 func PaceCollections(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -32,4 +34,6 @@ func PaceCollections(ctx context.Context) {
 	}
 }
 
+// gcPercent returns the GOGC value that allows garbageBytes of garbage on top of live bytes, kept between
+// 30 and 400.
 func gcPercent(live uint64) int { return int(min(max(100*garbageBytes/(live+1), 30), 400)) }

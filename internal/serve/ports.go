@@ -13,11 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// Registry returns the registry that /metrics shows, which controller-runtime
-// and client-go report to as well.
+// Registry returns the registry that /metrics serves. controller-runtime and client-go register their
+// metrics there too.
 func (p *Process) Registry() prometheus.Registerer { return metrics.Registry }
 
-// Listen binds the address that a flag gave.
+// Listen listens on a TCP address. flag is the name of the flag that set the address, for the error
+// message.
 func Listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {

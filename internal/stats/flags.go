@@ -12,13 +12,13 @@ import (
 
 const maxDSNBytes = 8 << 10
 
-// Flags name the database, for every server that uses it.
+// Flags are the command-line flags that select the statistics database.
 type Flags struct{ dsn, file string }
 
 // AddTo registers the flags.
 func (f *Flags) AddTo(flags *pflag.FlagSet) {
-	flags.StringVar(&f.dsn, "stats-database", "", "`DSN` of the click statistics: sqlite:PATH or postgres://USER@HOST/DATABASE")
-	flags.StringVar(&f.file, "stats-database-file", "", "`file` that holds that DSN, for one with a password")
+	flags.StringVar(&f.dsn, "stats-database", "", "`DSN` (data source name) of the database for click statistics: sqlite:PATH or postgres://USER@HOST/DATABASE")
+	flags.StringVar(&f.file, "stats-database-file", "", "`file` that holds the DSN; use it instead of --stats-database if the DSN has a password")
 }
 
 // Open returns the store that the flags name, or nil if they name none.

@@ -2,9 +2,9 @@ package stats
 
 import "time"
 
-// Code is what clicks are counted against. It does not name the link, so they
-// survive its renaming; it names the namespace, so they do not pass on with a
-// released code.
+// Code is what clicks are counted against. It leaves out the link's name, so renaming a link keeps its
+// clicks. It includes the namespace, so a code that is released to another namespace does not take its
+// clicks along.
 type Code struct {
 	Domain, Namespace string
 	// Key is the code's lookup key.
@@ -14,7 +14,8 @@ type Code struct {
 // Dimension is a way to break clicks down.
 type Dimension string
 
-// The dimensions. Every click has a Kind; only people's have the others. They are a stored format.
+// These are the dimensions. Every click has a kind, and only clicks by people have the others. The values
+// are stored in the database, so they must not change.
 const (
 	ByKind     Dimension = "kind"
 	ByReferrer Dimension = "referrer"
@@ -24,10 +25,10 @@ const (
 	ByTarget   Dimension = "target"
 )
 
-// Kind says who or what asked. The values are a stored format.
+// Kind says who or what made a request. The values are stored in the database, so they must not change.
 type Kind string
 
-// The kinds.
+// These are the kinds of click. Head is a request with the method HEAD.
 const (
 	Person   Kind = "person"
 	Bot      Kind = "bot"
@@ -39,9 +40,10 @@ const (
 const Direct = "(direct)"
 
 const (
-	// Resolution is the shortest span of time that is told apart.
+	// Resolution is the length of the shortest time bucket.
 	Resolution = 5 * time.Minute
-	// MaxValues is how many values of a dimension one bucket of a code keeps: the most clicked.
+	// MaxValues is how many values of one dimension, such as referrers, are kept for one code in one time
+	// bucket. The most clicked ones are kept.
 	MaxValues = 50
 	// MaxTargetBytes is how much of a target is kept.
 	MaxTargetBytes = 256
@@ -49,10 +51,10 @@ const (
 	day = 24 * time.Hour
 )
 
-// Period is a stretch of time up to now.
+// Period is a range of time that ends now.
 type Period int
 
-// The periods.
+// These are the periods that a Report covers.
 const (
 	TwoHours Period = iota
 	Day
@@ -61,13 +63,15 @@ const (
 	AllTime
 )
 
-// window is the last few buckets of one span, the current one included.
+// window is a number of consecutive time buckets, each span long. The last is the current, unfinished
+// bucket.
 type window struct {
 	span    time.Duration
 	buckets int
 }
 
-// windows has each period's buckets. Those of AllTime are only for its chart.
+// windows gives the buckets of each period. AllTime uses its window only for its chart, since its totals
+// have a bucket of their own.
 var windows = [...]window{
 	TwoHours: {Resolution, 24},
 	Day:      {time.Hour, 24},

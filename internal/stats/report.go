@@ -12,10 +12,10 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// Link is the codes whose clicks are summed for one link.
+// Link identifies a link to Report by the codes whose clicks are summed.
 type Link struct {
 	Domain, Namespace string
-	// Codes are those that it is served under and those that it has retired, in any spelling.
+	// Codes are the codes that the link is served under and the ones that it has retired, in any spelling.
 	Codes    []string
 	Matching v1.CodeMatching
 }
@@ -25,13 +25,12 @@ type Report [len(windows)]Summary
 
 // Summary is a link's clicks in one period.
 type Summary struct {
-	// Clicks has the totals. Clicks[Person] is what the rest break down.
+	// Clicks is the total for each kind of click. Top and Series cover only Clicks[Person].
 	Clicks map[Kind]int64
-	// Top has each dimension's values, the most clicked first. Clicks that are
-	// in none had an unknown value, or one too rare to keep.
+	// Top lists each dimension's values, the most clicked first. Their sum can be less than the total,
+	// because unknown values and values too rare to keep are left out.
 	Top map[Dimension][]Count
-	// Series is people's clicks in every Step of the period, or for AllTime of
-	// the last year, oldest first.
+	// Series has one point for each Step of the period, oldest first. For AllTime it covers the last year.
 	Series []Point
 	Step   time.Duration
 }

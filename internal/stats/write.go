@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// Row is some clicks of one code, at about one time, with one value of a dimension.
+// Row is a number of clicks on one code that fall into one time bucket and have the same value in one
+// dimension.
 type Row struct {
 	Code      *Code
 	Time      time.Time
@@ -19,16 +20,17 @@ type Row struct {
 	Clicks    int64
 }
 
-// Batch is rows that are added together, and once.
+// Batch is a set of rows that is added in one transaction, and only once however often it is sent.
 type Batch struct {
-	// Writer is unique to a process. Sequence rises with each of its batches,
-	// and stays the same when one is sent again.
+	// Writer identifies the sending process. Sequence increases with each of its batches, and stays the
+	// same when a batch is retried.
 	Writer   string
 	Sequence int64
 	Rows     []Row
 }
 
-// bucketed spreads the rows in $1 over the buckets of every span.
+// bucketed starts a statement that reads the rows in $1. It repeats each row for the four buckets that it
+// counts towards: 5 minutes, an hour, a day, and all time (span 0).
 const bucketed = `
 WITH batch AS MATERIALIZED (
 	SELECT value->>0 AS domain, value->>1 AS namespace, value->>2 AS code, CAST(value->>3 AS bigint) AS at,
@@ -39,9 +41,10 @@ bucketed AS (
 	SELECT domain, namespace, code, span, COALESCE(at - at %% NULLIF(span, 0), 0) AS start, dimension, val, clicks
 	FROM batch CROSS JOIN spans)`
 
-// addClicks starts a newcomer to a full bucket at the weight of its lightest
-// value, as the Space-Saving algorithm does. Otherwise one whose clicks come a
-// few at a time would be trimmed at every flush, however many they came to.
+// addClicks adds a batch to the counts. Each row also has a weight, by which trimValues ranks it. A value
+// that is new to a full bucket starts at the lowest weight in that bucket plus its own clicks, as in the
+// Space-Saving algorithm. Otherwise a value that gets a few clicks in every flush would be trimmed each
+// time, however many they added up to.
 const addClicks = bucketed + `,
 summed AS (
 	SELECT domain, namespace, code, span, start, dimension, val, SUM(clicks) AS clicks FROM bucketed
@@ -56,8 +59,8 @@ FROM summed WHERE true
 ON CONFLICT (domain, namespace, code, span, start, dimension, value)
 DO UPDATE SET clicks = shortlink_clicks.clicks + excluded.clicks, weight = shortlink_clicks.weight + excluded.clicks`
 
-// trimValues deletes all but the heaviest values of the buckets that were
-// added to. Their clicks stay in the totals, which are rows of their own.
+// trimValues keeps the $2 values with the highest weight in each bucket that the batch touched, and
+// deletes the others. Their clicks still count in the totals, which are separate rows.
 const trimValues = bucketed + `,
 touched AS (SELECT DISTINCT domain, namespace, code, span, start, dimension FROM bucketed),
 ranked AS (
@@ -67,13 +70,15 @@ ranked AS (
 DELETE FROM shortlink_clicks WHERE (domain, namespace, code, span, start, dimension, value) IN (
 	SELECT domain, namespace, code, span, start, dimension, value FROM ranked WHERE place > $2)`
 
+// advanceWriter records a writer's latest sequence number. It changes no row if that batch was added
+// before.
 const advanceWriter = `
 INSERT INTO shortlink_writers (writer, sequence, seen) VALUES ($1, $2, $3)
 ON CONFLICT (writer) DO UPDATE SET sequence = excluded.sequence, seen = excluded.seen
 WHERE shortlink_writers.sequence < excluded.sequence`
 
-// Add adds a batch, unless it was added before. After an error it may or may
-// not have been: send the same batch again, before any later one.
+// Add adds a batch, unless it was added before. After an error it is unknown whether the batch was stored,
+// so the caller must send the same batch again before any later one.
 func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
 	return s.write(ctx, "adding clicks", func(tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, advanceWriter, batch.Writer, batch.Sequence, now.Unix())
@@ -92,18 +97,20 @@ func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
 	})
 }
 
-// isOpenEnded reports whether a row's value is one of more than MaxValues possible ones.
+// isOpenEnded reports whether a row's dimension can have more than MaxValues values, so that adding the
+// row may make trimming necessary.
 func isOpenEnded(row Row) bool {
 	return row.Dimension == ByReferrer && row.Value != Direct || row.Dimension == ByCountry || row.Dimension == ByTarget
 }
 
-// Prune deletes the rows that no period reaches any more.
+// Prune deletes the buckets that are too old for any period, and the records of writers that have been
+// gone for a month.
 func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	return s.write(ctx, "deleting old clicks", func(tx *sql.Tx) error {
 		for _, period := range []Period{TwoHours, Day, Month, AllTime} {
 			spared := Dimension("")
 			if period == Month {
-				spared = ByKind // the chart of AllTime needs these
+				spared = ByKind // the chart of AllTime needs the daily totals for a year
 			}
 			w := windows[period]
 			_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_clicks WHERE span + 0 = $1 AND start + 0 < $2 AND dimension <> $3`,
@@ -143,8 +150,8 @@ func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) erro
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// encode writes rows as a JSON array of arrays, which both databases can read
-// as a table. So a batch is one statement, however long it is.
+// encode writes the rows that keep selects as a JSON array of arrays, which both databases can read as a
+// table. That lets one statement take a batch of any length.
 func encode(rows []Row, keep func(Row) bool) string {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
@@ -167,8 +174,9 @@ func encode(rows []Row, keep func(Row) bool) string {
 	return string(out)
 }
 
-// appendText appends JSON strings, each with a comma. It replaces what
-// PostgreSQL cannot store, since one such value would fail its batch for ever.
+// appendText appends each text as a JSON string followed by a comma. It replaces control characters and
+// invalid UTF-8. PostgreSQL cannot store some of those, and one such value would make every retry of its
+// batch fail.
 func appendText(out []byte, texts ...string) []byte {
 	for _, text := range texts {
 		out = append(out, '"')

@@ -2,7 +2,7 @@ package target
 
 import "strings"
 
-// byteSet holds the bytes that may stand unescaped in one place of a URL.
+// byteSet is the set of bytes that need no percent-encoding in one part of a URL.
 type byteSet [256]bool
 
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -23,10 +23,10 @@ func setOf(members string) *byteSet {
 	return &set
 }
 
-// EscapeCode returns a code as it stands in a short URL.
+// EscapeCode percent-encodes a code for use in a short URL.
 func EscapeCode(code string) string { return string(appendEscaped(nil, code, inCode)) }
 
-// escaped returns s with all that a header cannot carry percent-encoded.
+// escaped percent-encodes the bytes of s that a Location header cannot carry.
 func escaped(s string) string {
 	for i := range len(s) {
 		if !inHeader[s[i]] {
@@ -48,8 +48,8 @@ func appendEscaped(dst []byte, s string, keep *byteSet) []byte {
 	return dst
 }
 
-// Unescape decodes percent-encoding as browsers do: a percent sign that starts
-// no valid escape stays.
+// Unescape decodes percent-encoding as browsers do. A percent sign that does not start a valid escape is
+// kept as it is.
 func Unescape(s string) string {
 	if !strings.Contains(s, "%") {
 		return s

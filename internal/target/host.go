@@ -8,19 +8,19 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// maxAuthorityBytes is checked before parsing, whose time grows with the
-// square of a host's length.
+// maxAuthorityBytes limits a URL's host and port. It is checked before parsing, because the parser's time
+// grows with the square of a host's length.
 const maxAuthorityBytes = 512
 
-// ParseHost returns a host name or address in the form of URL.Host.
+// ParseHost validates a host name or an address, and normalises it as URL.Host is.
 func ParseHost(name string) (string, error) {
 	host, _, err := readAuthority("https", name)
 	return host, err
 }
 
-// readAuthority returns the host that a browser would visit, and the authority
-// as a header can carry it.
-func readAuthority(scheme, authority string) (host, sendable string, err error) {
+// readAuthority parses a URL's authority, which is its host and port. It returns the host that a browser
+// would visit, and the authority for the Location header, where a non-ASCII host is in punycode.
+func readAuthority(scheme, authority string) (host, forHeader string, err error) {
 	switch {
 	case len(authority) > maxAuthorityBytes:
 		return "", "", fmt.Errorf("has a host of %d bytes: write at most %d", len(authority), maxAuthorityBytes)
@@ -34,18 +34,18 @@ func readAuthority(scheme, authority string) (host, sendable string, err error) 
 	if err != nil {
 		return "", "", fmt.Errorf("has the host %.80q, which browsers refuse: correct the host or its port", authority)
 	}
-	sendable = authority
+	forHeader = authority
 	if escaped(authority) != authority {
-		sendable = parsed.Hostname()
+		forHeader = parsed.Hostname()
 		if colon := strings.LastIndexByte(authority, ':'); colon >= 0 {
-			sendable += authority[colon:]
+			forHeader += authority[colon:]
 		}
 	}
-	return strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."), sendable, nil
+	return strings.TrimSuffix(strings.ToLower(parsed.Hostname()), "."), forHeader, nil
 }
 
-// isPlainHost recognises the usual host, which a browser reads as it is
-// written: lower-case ASCII that is neither punycode nor perhaps an address.
+// isPlainHost reports whether a browser would use s exactly as it is written, so that the parser can be
+// skipped. That holds for most hosts: lower-case ASCII that is not punycode and cannot be an IP address.
 func isPlainHost(s string) bool {
 	name := strings.TrimSuffix(s, ".")
 	last := name[strings.LastIndexByte(name, '.')+1:]

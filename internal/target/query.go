@@ -7,8 +7,9 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// JoinQuery adds a visitor's raw query to location, after the target's own and
-// before its fragment. Order, repeats and spelling are kept on both sides.
+// JoinQuery adds a visitor's raw query to location, after the target's own query and before its fragment.
+// Both queries keep their order, their repeated parameters and their encoding. Where both have a
+// parameter, policy decides which is kept.
 func JoinQuery(location, query string, policy v1.QueryPolicy) string {
 	if query == "" || policy == v1.QueryDrop {
 		return location
@@ -44,7 +45,7 @@ func Params(query string) iter.Seq2[string, string] {
 	}
 }
 
-// without returns query less the parameters whose names are in winner.
+// without removes from query the parameters whose names also appear in the query winner.
 func without(query, winner string) string {
 	if query == "" || winner == "" {
 		return query

@@ -14,10 +14,10 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// URL is a checked target.
+// URL is a target that Parse has validated.
 type URL struct {
-	// Location is the target as it goes into the header of that name: as it was
-	// written, but for escaped spaces and non-ASCII, and a host in punycode.
+	// Location is the value for the Location header. It is the target as it was written, except that
+	// spaces and non-ASCII characters are percent-encoded and a non-ASCII host is in punycode.
 	Location string
 	// Scheme is in lower case.
 	Scheme string
@@ -28,11 +28,12 @@ type URL struct {
 
 var (
 	schemePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
-	// A host and port would otherwise pass for a scheme and a path.
+	// hostAndPortPattern matches text such as example.com:8080, which would otherwise be read as a scheme
+	// and a path.
 	hostAndPortPattern = regexp.MustCompile(`^(localhost|[^:]*[.][^:]*):[0-9]+([/?#]|$)`)
 )
 
-// Parse checks a target. Its errors read on from the name of a field.
+// Parse validates a target. Its errors are worded to follow a field's name, as in "spec.target is empty".
 func Parse(raw string) (URL, error) {
 	text := strings.TrimSpace(raw)
 	if err := checkText(raw, text); err != nil {
@@ -50,18 +51,19 @@ func Parse(raw string) (URL, error) {
 	case isWebScheme(scheme) && authority == "":
 		return URL{}, fmt.Errorf("needs two slashes and then a host, as in %s://example.com/", scheme)
 	case !hasAuthority && !strings.HasPrefix(rest, "/") && strings.Contains(beforeQuery(rest), " "):
-		// Here a browser keeps a space as it is, so escaping it would change the URL.
+		// In a URL such as tel:555 0100, a browser keeps a space as it is, so escaping it would change the
+		// URL.
 		return URL{}, errors.New("holds a space: remove it, or write %20")
 	case !hasAuthority:
 		return URL{Location: escaped(text), Scheme: scheme}, nil
 	}
 
-	host, sendable, err := readAuthority(scheme, authority)
+	host, forHeader, err := readAuthority(scheme, authority)
 	if err != nil {
 		return URL{}, err
 	}
-	if sendable != authority {
-		text = text[:colon] + "://" + sendable + tail
+	if forHeader != authority {
+		text = text[:colon] + "://" + forHeader + tail
 	}
 	return URL{Location: escaped(text), Scheme: scheme, Host: host}, nil
 }
@@ -69,7 +71,7 @@ func Parse(raw string) (URL, error) {
 // IsWeb reports whether the URL is one that browsers fetch from a host themselves.
 func (u URL) IsWeb() bool { return isWebScheme(u.Scheme) }
 
-// Port returns the URL's port, or "" if that is its scheme's own.
+// Port returns the URL's port, or "" if it has none or has its scheme's default port.
 func (u URL) Port() string {
 	authority, _, _ := cutAuthority(u.Location[len(u.Scheme)+1:])
 	_, port, _ := strings.Cut(authority[strings.LastIndexByte(authority, ']')+1:], ":")
@@ -108,8 +110,8 @@ func hasScheme(text string) bool {
 		schemePattern.MatchString(text) && !hostAndPortPattern.MatchString(text)
 }
 
-// isWebScheme reports whether browsers insist on a host for scheme, and would
-// find one where the text has none.
+// isWebScheme reports whether browsers require a host for scheme. If such a URL lacks its two slashes,
+// they still read part of it as a host.
 func isWebScheme(scheme string) bool {
 	switch scheme {
 	case "http", "https", "ws", "wss", "ftp":
@@ -118,7 +120,8 @@ func isWebScheme(scheme string) bool {
 	return false
 }
 
-// cutAuthority splits what follows a scheme's colon.
+// cutAuthority splits the text after a scheme's colon into the host and port, and all that follows them.
+// found is false if the text does not start with two slashes.
 func cutAuthority(rest string) (authority, tail string, found bool) {
 	rest, found = strings.CutPrefix(rest, "//")
 	if !found {

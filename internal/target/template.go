@@ -9,11 +9,12 @@ import (
 // Placeholder stands for a visitor's path in a Template.
 const Placeholder = "{path}"
 
-// maxPlaceholders bounds how much one request can make a Location grow.
+// maxPlaceholders limits how often a visitor's path is repeated, and so how long a request can make the
+// Location.
 const maxPlaceholders = 4
 
-// Template is a target in which a visitor's path can be filled in, though
-// never where it could change the scheme or the host.
+// Template is a target with placeholders for a visitor's path. A placeholder can never be where it could
+// change the scheme or the host.
 type Template struct{ URL }
 
 // ParseTemplate checks a target that may hold placeholders.
@@ -29,8 +30,8 @@ func ParseTemplate(raw string) (Template, error) {
 	return Template{url}, err
 }
 
-// Expand fills in path, which is still escaped as the visitor sent it. It
-// fails if the path could climb out of the place that the template gives it.
+// Expand replaces each placeholder with path, which is still percent-encoded as the visitor sent it. It
+// fails if the path could lead outside the place that the template gives it, as a ".." segment could.
 func (t Template) Expand(path string) (location string, ok bool) {
 	decoded := Unescape(path)
 	if hasDotSegment(decoded) {
@@ -46,7 +47,8 @@ func (t Template) Expand(path string) (location string, ok bool) {
 		}
 		inPathPart = inPathPart && !strings.ContainsAny(literal, "?#")
 		inFragment = inFragment || strings.Contains(literal, "#")
-		// With no host before them, a visitor's slashes could introduce one.
+		// Slashes are kept only in a fragment, or in a path that follows a host. In a URL without a host,
+		// a visitor could use two slashes to add one.
 		if inFragment || inPathPart && t.Host != "" {
 			out = appendEscaped(out, path, inPath)
 		} else {
@@ -54,7 +56,8 @@ func (t Template) Expand(path string) (location string, ok bool) {
 		}
 		rest = after
 		if t.Host == "" && path == "" && inPathPart && strings.HasPrefix(rest, "/") {
-			return "", false // the template's own slashes would meet, and do the same
+			// With an empty path, the template's own slashes could end up after the colon and start a host.
+			return "", false
 		}
 	}
 }

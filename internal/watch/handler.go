@@ -1,10 +1,10 @@
-// Package watch has what the programs share in following the API server.
+// Package watch has the informer plumbing that the programs share for watching the API server.
 package watch
 
 import "k8s.io/client-go/tools/cache"
 
-// Handler reports every event of an informer of *T as one change. before is
-// nil for a new object, and after for a deleted one.
+// Handler turns the add, update and delete events of an informer of *T into calls of one function. before
+// is nil for a new object, and after is nil for a deleted one.
 func Handler[T any](change func(before, after *T)) cache.ResourceEventHandler {
 	typed := func(object any) *T {
 		if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {

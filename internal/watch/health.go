@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// Health tells Prometheus whether changes are flowing. An informer that has
-// lost the API server goes on answering from its cache, and says nothing.
+// Health is a metric that shows whether each watch is working. It is needed because an informer that has
+// lost the API server goes on answering from its cache without any error.
 type Health struct{ healthy *prometheus.GaugeVec }
 
 // NewHealth registers the metric.
@@ -23,7 +23,7 @@ func NewHealth(registry prometheus.Registerer) *Health {
 	}, []string{"resource"})}
 }
 
-// Observe returns source, with the outcome of its calls recorded under resource.
+// Observe wraps source so that its lists and watches update the metric for resource.
 func (h *Health) Observe(resource string, source cache.ListerWatcherWithContext) *cache.ListWatch {
 	healthy := h.healthy.WithLabelValues(resource)
 	return &cache.ListWatch{

@@ -16,12 +16,13 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Sources list and watch, for informers, all that decides where a code leads.
+// Sources are the list and watch functions from which informers read every resource that decides where a
+// code leads.
 type Sources struct {
 	Links, Claims, Domains *cache.ListWatch
 	// Namespaces yields only metadata.
 	Namespaces *cache.ListWatch
-	// Client reads the three kinds live.
+	// Client reads links, claims and domains directly from the API server.
 	Client *rest.RESTClient
 }
 

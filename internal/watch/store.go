@@ -7,9 +7,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// Reusing returns transform, except that an object that store already has at the
-// same version is given as that. Otherwise listing again, as after every restart
-// of the API server, would for a while hold everything twice.
+// Reusing wraps an informer's transform. If store already has an object at the same resourceVersion, the
+// stored copy is returned and the new one can be freed. Otherwise a relist, as follows every restart of
+// the API server, would hold every object in memory twice for a while.
 func Reusing(store cache.Store, transform cache.TransformFunc) cache.TransformFunc {
 	return func(object any) (any, error) {
 		if stored, found, _ := store.Get(object); found && versionOf(stored) == versionOf(object) {
@@ -20,9 +20,9 @@ func Reusing(store cache.Store, transform cache.TransformFunc) cache.TransformFu
 }
 
 func versionOf(object any) string {
-	accessor, _ := meta.Accessor(object) // a store has found its key this way
+	accessor, _ := meta.Accessor(object) // cannot fail, since the store has just read the object's key this way
 	return accessor.GetResourceVersion()
 }
 
-// Intern shares the strings that many objects repeat.
+// Intern returns one shared copy of a string, to save memory on values that many objects repeat.
 func Intern[T ~string](s T) T { return unique.Make(s).Value() }

@@ -17,8 +17,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// streaming lists and watches a resource whose objects are like empty. client-go's own watch
-// reads each event twice as often, to find out what kind it is, and every replica reads every event.
+// streaming lists and watches a resource whose objects have the type of empty. It decodes watch events
+// itself, because client-go parses each event twice as many times in order to find out its kind. That cost
+// adds up, since every replica reads every event.
 func streaming(client *rest.RESTClient, resource string, empty runtime.Object) *cache.ListWatch {
 	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())
 	source.WatchFuncWithContext = func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
@@ -33,7 +34,8 @@ func streaming(client *rest.RESTClient, resource string, empty runtime.Object) *
 	return source
 }
 
-// open tries again after a hang-up, since an informer answers any error by listing everything again.
+// open starts a watch. If the connection is closed or times out, it tries up to ten times, because an
+// informer would react to the error by listing everything again.
 func open(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
 	for attempt := 1; ; attempt++ {
 		body, err := request.Stream(ctx)
@@ -48,7 +50,7 @@ func open(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
 	}
 }
 
-// events decodes a watch.
+// events decodes the stream of JSON events in the response to a watch.
 type events struct {
 	body    io.Closer
 	decoder *json.Decoder

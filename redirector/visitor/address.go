@@ -1,4 +1,5 @@
-// Package visitor works out who is asking, from a request's peer and headers.
+// Package visitor derives facts about a visitor from a request: the address, browser, platform, language,
+// country and referrer.
 package visitor
 
 import (
@@ -7,7 +8,7 @@ import (
 	"strings"
 )
 
-// Proxies are the networks whose forwarding and country headers are believed.
+// Proxies are the networks of the proxies whose X-Forwarded-For and country headers are trusted.
 type Proxies []netip.Prefix
 
 // ParseProxies reads networks in CIDR form, or single addresses.
@@ -37,8 +38,9 @@ func (p Proxies) Trust(address netip.Addr) bool {
 	return false
 }
 
-// Address returns the visitor's address: the last in X-Forwarded-For that is
-// not a trusted proxy's. What stands before that, the visitor may have made up.
+// Address returns the visitor's address. Starting from the connection's peer, it goes backwards through
+// X-Forwarded-For to the first address that is not a trusted proxy. Any entry before that one could have
+// been made up by the visitor.
 func (p Proxies) Address(peer netip.Addr, forwardedFor string) netip.Addr {
 	address := peer.Unmap()
 	for forwardedFor != "" && p.Trust(address) {
@@ -52,7 +54,8 @@ func (p Proxies) Address(peer netip.Addr, forwardedFor string) netip.Addr {
 	return address
 }
 
-// parseHop also takes an address with a port, as some load balancers write it.
+// parseHop parses one entry of X-Forwarded-For. It accepts a port after the address, since some load
+// balancers add one.
 func parseHop(hop string) (netip.Addr, bool) {
 	address, err := netip.ParseAddr(hop)
 	if err != nil {

@@ -14,16 +14,17 @@ import (
 const (
 	// maxUserAgentBytes is how much of a User-Agent is read.
 	maxUserAgentBytes = 512
-	// maxRemembered is how many User-Agents are remembered before all are forgotten.
-	maxRemembered = 4096
+	// maxCachedAgents is the size of the cache of User-Agent headers. When it is full, it is emptied.
+	maxCachedAgents = 4096
 )
 
-// Agent is what a User-Agent header tells. Every field has few possible values.
+// Agent is what a User-Agent header says about a visitor. Each field has only a few possible values, so
+// there are few distinct Agents.
 type Agent struct {
 	// Browser and Platform are empty where unknown.
 	Browser  string
 	Platform v1.Platform
-	// Bot is true for crawlers, for what draws previews in chats, and for scripts.
+	// Bot is true for crawlers, for the link previews of chat programs, and for scripts.
 	Bot bool
 }
 
@@ -37,20 +38,21 @@ var (
 		agents.OSLinux:    v1.PlatformLinux,
 		agents.OSChromeOS: v1.PlatformChromeOS,
 	}
-	// botMarks give away the bots that pass for browsers with the parser.
-	botMarks = []string{
+	// botSubstrings identify bots that the parser takes for browsers.
+	botSubstrings = []string{
 		"bot/", "bot;", "bot-", "bot)", "http://", "https://", "preview", "crawler", "spider", "externalhit", "headless", "pagerenderer",
 	}
 )
 
-// Agents reads User-Agent headers, and remembers the recent ones. Its zero value is ready.
+// Agents parses User-Agent headers, and caches the results. Its zero value is ready to use.
 type Agents struct {
 	mu       sync.RWMutex
 	byHeader map[string]*Agent
 	distinct map[Agent]*Agent
 }
 
-// Read returns what a header tells. Equal agents are the same pointer, and must not be changed.
+// Read returns the Agent for a header. Equal Agents are returned as the same pointer, so the caller must
+// not change one.
 func (a *Agents) Read(userAgent string) *Agent {
 	userAgent = userAgent[:min(len(userAgent), maxUserAgentBytes)]
 	a.mu.RLock()
@@ -66,7 +68,7 @@ func (a *Agents) Read(userAgent string) *Agent {
 	if a.distinct == nil {
 		a.byHeader, a.distinct = map[string]*Agent{}, map[Agent]*Agent{}
 	}
-	if len(a.byHeader) >= maxRemembered {
+	if len(a.byHeader) >= maxCachedAgents {
 		clear(a.byHeader)
 	}
 	if a.distinct[agent] == nil {
@@ -78,11 +80,11 @@ func (a *Agents) Read(userAgent string) *Agent {
 
 func parseAgent(userAgent string) Agent {
 	parsed, lower := parser().Parse(userAgent), strings.ToLower(userAgent)
-	// Every browser claims one of these two ancestors, and scripts do not bother.
+	// Every browser's User-Agent starts with Mozilla/ or Opera/, and a script's usually does not.
 	likeBrowser := strings.HasPrefix(lower, "mozilla/") || strings.HasPrefix(lower, "opera/")
 	return Agent{
 		Browser:  string(parsed.Browser()),
 		Platform: platforms[parsed.OS()],
-		Bot:      !likeBrowser || parsed.IsBot() || slices.ContainsFunc(botMarks, func(mark string) bool { return strings.Contains(lower, mark) }),
+		Bot:      !likeBrowser || parsed.IsBot() || slices.ContainsFunc(botSubstrings, func(mark string) bool { return strings.Contains(lower, mark) }),
 	}
 }

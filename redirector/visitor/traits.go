@@ -10,8 +10,8 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// Referrer returns the host in a Referer header, or "" if it holds no plain one.
-// The rest of the URL may be private, and is never looked at.
+// Referrer returns the host in a Referer header, in lower case and without "www.". It returns "" if there
+// is no plain ASCII host name. The rest of the URL may be private, and is never used.
 func Referrer(header string) string {
 	const maxHostBytes = 253
 	_, host, _ := strings.Cut(header, "://")
@@ -56,8 +56,9 @@ func Country(header string) string {
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-// Percentile places a visitor from 0 to 99 for one link. It needs no cookie and
-// no state, so every replica agrees.
+// Percentile gives a visitor a number from 0 to 99, which picks one of a link's variants. It is a hash of
+// the address, the User-Agent and the link, so it needs no cookie or stored state, and every replica gives
+// the same answer.
 func Percentile(address netip.Addr, userAgent string, link v1.LinkReference) int32 {
 	var digest xxhash.Digest
 	digest.Reset()

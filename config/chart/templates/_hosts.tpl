@@ -3,8 +3,8 @@
 {{- end }}
 
 {{/*
-The hosts to route, as a YAML map to the path of each. Neither an Ingress nor an HTTPRoute can
-name an IP address, so those among the domain's extra hosts are left out.
+Renders a YAML map from each host that must be routed to its path prefix. Neither an Ingress nor an
+HTTPRoute can name an IP address, so any address in the domain's extraHosts is left out.
 */}}
 {{- define "shortlink.hosts" -}}
 {{- $url := include "shortlink.url" . | urlParse }}

@@ -1,9 +1,9 @@
 {{/*
-Names do not depend on the release: the programs watch the whole cluster, so there is one
-installation, and Helm refuses a second because its ClusterRoles are taken.
+Object names do not include the release's name. The programs watch the whole cluster, so there must
+be only one installation. With fixed names, Helm refuses a second one because the ClusterRoles exist.
 */}}
 
-{{/* The labels of every object. Takes the root context. */}}
+{{/* Renders the labels that every object has. The argument is the root context. */}}
 {{- define "shortlink.labels" -}}
 app.kubernetes.io/name: shortlink
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -11,13 +11,16 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | trunc 63 | q
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{/* The labels that select a component's pods. Takes its name. */}}
+{{/* Renders the labels that select a component's pods. The argument is the component's name. */}}
 {{- define "shortlink.selector" -}}
 app.kubernetes.io/name: shortlink
 app.kubernetes.io/component: {{ . }}
 {{- end }}
 
-{{/* The metadata of a namespaced object. Takes root and name, and perhaps component and annotations. */}}
+{{/*
+Renders the metadata of a namespaced object. The argument is a dict with root (the root context) and
+name, and optionally component and annotations.
+*/}}
 {{- define "shortlink.metadata" -}}
 metadata:
   name: {{ .name }}
@@ -33,7 +36,10 @@ metadata:
   {{- end }}
 {{- end }}
 
-{{/* The objects of a manifest in files/, moved to the release's namespace. Takes root and file, and perhaps labels. */}}
+{{/*
+Renders the objects of a manifest under files/, in the release's namespace and with the chart's labels.
+The argument is a dict with root (the root context) and file, and optionally more labels.
+*/}}
 {{- define "shortlink.copied" -}}
 {{- $text := .root.Files.Get (print "files/" .file) | required (print "the chart lacks files/" .file) }}
 {{- $text = replace "namespace: shortlink-system" (print "namespace: " (quote .root.Release.Namespace)) $text }}

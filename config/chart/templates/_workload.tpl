@@ -1,13 +1,20 @@
-{{/* 80% of a memory limit, so that Go collects harder before the kernel kills it. */}}
+{{/*
+Renders GOMEMLIMIT as 80% of the given memory limit. Go then collects garbage more often as it nears
+the limit, instead of being killed by the kernel.
+*/}}
 {{- define "shortlink.goMemoryLimit" -}}
 {{- $mebibytes := regexFind "^[0-9]+" . | atoi | mul (ternary 1024 1 (hasSuffix "Gi" .)) }}
 {{- div (mul $mebibytes 4) 5 }}MiB
 {{- end }}
 
 {{/*
-One server: its account and roles, its Deployment and its disruption budget. Takes root, component
-(the subcommand, and the key of its values) and args; and perhaps env, httpPort, preStopSeconds,
-graceSeconds, and statistics if it uses that database.
+Renders one server: its ServiceAccount and roles, its Deployment and its PodDisruptionBudget.
+The argument is a dict with these keys:
+  root        the root context
+  component   the subcommand to run, which is also the key of the server's values
+  args        the subcommand's flags
+It may also have env, httpPort, preStopSeconds, graceSeconds, and statistics, which is true if the
+server uses the statistics database.
 */}}
 {{- define "shortlink.workload" -}}
 {{- $all := .root.Values }}

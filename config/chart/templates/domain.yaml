@@ -1,6 +1,6 @@
 {{- /*
-An ordinary object, which works because Helm installs crds/ first. As a hook it would be deleted and
-made again on every upgrade, and no link would be served in between.
+The LinkDomain is an ordinary object of the release, which works because Helm installs crds/ first.
+As a hook, it would be deleted and created again on every upgrade, and no link would be served in between.
 */}}
 {{- if .Values.domain.create }}
 apiVersion: shortlink.dev/v1

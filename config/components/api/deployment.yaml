@@ -60,7 +60,8 @@ spec:
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         env:
-        # 80% of the memory limit, so that Go collects harder before the kernel kills it. Change both together.
+        # This is 80% of the memory limit, so that Go collects garbage more often instead of being killed
+        # by the kernel. Change both together.
         - name: GOMEMLIMIT
           value: 512MiB
         ports:
@@ -95,7 +96,8 @@ spec:
           capabilities:
             drop: [ALL]
         lifecycle:
-          # Proxies learn that a pod is going a moment after the pod does. The program's own drain follows.
+          # Keep serving until the proxies have learnt that this pod is stopping. The program's own
+          # --drain-period starts after this.
           preStop:
             sleep:
               seconds: 15

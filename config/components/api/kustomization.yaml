@@ -1,4 +1,5 @@
-# The REST API, as the Service shortlink-api. It handles callers' tokens, so put TLS before it.
+# Runs the REST API behind the Service shortlink-api. Requests carry the callers' tokens, so put TLS in
+# front of it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

@@ -1,4 +1,5 @@
-# Lets in visitors and scrapes, and lets out only what may be the API server.
+# Allows incoming traffic from visitors and from Prometheus, and outgoing traffic only to the ports that
+# the API server commonly uses.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

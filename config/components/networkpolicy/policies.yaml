@@ -18,7 +18,7 @@ spec:
     ports:
     - port: metrics
   egress:
-  # A policy cannot name the API server, so these are the ports that it commonly listens on.
+  # A NetworkPolicy cannot select the API server, so this allows the ports that it commonly listens on.
   - ports:
     - port: 443
     - port: 6443

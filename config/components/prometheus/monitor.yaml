@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/component: metrics
 spec:
   clusterIP: None
-  # A pod that is not ready is the one whose metrics are wanted.
+  # Scrape pods that are not ready too, since their metrics help to explain why.
   publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: shortlink

@@ -1,4 +1,4 @@
-# Installed with the component that runs the REST API, and only then.
+# These objects are installed only by the component that runs the REST API.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
