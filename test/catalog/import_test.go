@@ -39,6 +39,35 @@ var _ = Describe("Importing", Ordered, ContinueOnFailure, func() {
 		Eventually(redirector.Visiting(domain.Spec.URL+path)).Should(And(HaveField("Status", number), HaveField("Location", location)), path)
 	}
 
+	It("serves every row of a spreadsheet, with the visitor's query merged into the target's", func(ctx context.Context) {
+		const file = "code,target\n" +
+			"roadmap,https://example.com/plans#2030\n" +
+			"team/on-call,https://example.com/rota?team=infra\n" +
+			`bugs,"https://example.com/issues?q=is%3Aopen+label%3Aa,b"` + "\n"
+		Expect(strings.Count(succeed(ctx, file, apply()...), " created\n")).To(Equal(3))
+		expectAnswer("/roadmap", "302", "https://example.com/plans#2030")
+		expectAnswer("/roadmap?from=mail", "302", "https://example.com/plans?from=mail#2030")
+		expectAnswer("/team/on-call", "302", "https://example.com/rota?team=infra")
+		expectAnswer("/team/on-call?week=2", "302", "https://example.com/rota?team=infra&week=2")
+		expectAnswer("/bugs", "302", "https://example.com/issues?q=is%3Aopen+label%3Aa,b")
+		expectAnswer("/bugs/", "302", "https://example.com/issues?q=is%3Aopen+label%3Aa,b")
+	})
+
+	It("serves every rule of a _redirects file, with its own status", func(ctx context.Context) {
+		const file = "# Moved pages\n" +
+			"/join      /about/membership   301\n" +
+			"/forum\thttps://forum.example.org/latest\t302\n" +
+			"\n" +
+			"/events/summit   /calendar/#summit   307\n" +
+			"/news      /blog/\n"
+		Expect(strings.Count(succeed(ctx, file, apply("--base-url", "https://example.com")...), " created\n")).To(Equal(4))
+		expectAnswer("/join", "301", "https://example.com/about/membership")
+		expectAnswer("/forum", "302", "https://forum.example.org/latest")
+		expectAnswer("/events/summit", "307", "https://example.com/calendar/#summit")
+		expectAnswer("/news", "301", "https://example.com/blog/")
+	})
+
+	// The next two specs import real catalogs. They are skipped unless SHORTLINK_PUBLIC_DATA is set.
 	It("answers for go.k8s.io as its own test expects", func(ctx context.Context) {
 		file := string(harness.SharedData("go.k8s.io.csv"))
 		Expect(strings.Count(succeed(ctx, file, apply()...), " created\n")).To(Equal(22))
@@ -97,7 +126,7 @@ var _ = Describe("Importing", Ordered, ContinueOnFailure, func() {
 		expectAnswer("/007", "302", "https://example.com/james")
 	})
 
-	It("writes nothing if the domain, the schema or another link is against a row", func(ctx context.Context) {
+	It("writes nothing if a row conflicts with the domain, the schema or another link", func(ctx context.Context) {
 		cluster.CreateReady(ctx, harness.Link(domain, namespace, "mine", "https://example.com/mine", harness.WithCode("held")))
 		const file = "code\ttarget\trules\n" +
 			"good\thttps://example.com/good\n" +

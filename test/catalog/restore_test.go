@@ -133,7 +133,7 @@ func everyField(spec *v1.ShortLinkSpec) {
 	spec.Variants = []v1.Variant{{Percent: 0, Target: "https://example.com/next"}}
 }
 
-// emptyCluster removes all that a controller has left: the three kinds, its key, its counters and its Leases.
+// emptyCluster deletes all links, domains and claims, along with the controller's key, counters and Leases.
 func emptyCluster(ctx context.Context, namespaces []string) {
 	GinkgoHelper()
 	for _, namespace := range namespaces {
