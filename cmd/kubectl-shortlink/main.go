@@ -8,14 +8,14 @@ import (
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the kubeconfigs that kubectl accepts
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubectl's authentication providers
 
 	"github.com/shortlink-operator/shortlink/internal/plugin"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // after the first signal stop catching them, so that a second ends the process
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	root := plugin.NewCommand(streams)

@@ -1,4 +1,5 @@
-// Package qr draws QR codes: as PNG, as SVG, or module by module.
+// Package qr encodes text as a QR code, and draws it as PNG or SVG. A QR code is a grid of dark and
+// light squares, which the standard calls modules.
 package qr
 
 import (
@@ -12,23 +13,24 @@ import (
 )
 
 const (
-	// MaxBytes is the longest text that fits. Every short URL does.
+	// MaxBytes is the longest text that fits in a QR code. Every short URL is shorter.
 	MaxBytes = 2331
 	// QuietZone is the light margin that scanners need, in modules.
 	QuietZone = 4
 
-	// MinSize is the least side of an image, in pixels.
+	// MinSize is the smallest width and height of an image, in pixels.
 	MinSize = 64
-	// MaxSize is the greatest.
+	// MaxSize is the largest width and height of an image, in pixels.
 	MaxSize = 2048
-	// DefaultSize is 4 cm in print, at 300 dots an inch.
+	// DefaultSize gives an image of about 4 cm when it is printed at 300 dots per inch.
 	DefaultSize = 512
 
-	// minScale is the fewest pixels a module with which decoders cope.
+	// minScale is the smallest width of a module, in pixels, that scanners can still read.
 	minScale = 2
 )
 
-// Matrix is a square of modules, by row and then column, with its quiet zone. True is dark.
+// Matrix is a QR code with its quiet zone, indexed by row and then by column. A true module is
+// dark.
 type Matrix [][]bool
 
 // Encode returns the QR code of text, with error correction level M.
@@ -54,7 +56,7 @@ func Encode(text string) (Matrix, error) {
 	return m, nil
 }
 
-// CheckSize says why size cannot be an image's side.
+// CheckSize returns an error if size is not between MinSize and MaxSize.
 func CheckSize(size int) error {
 	if size < MinSize || size > MaxSize {
 		return fmt.Errorf("size is %d: write %d to %d", size, MinSize, MaxSize)
@@ -62,8 +64,9 @@ func CheckSize(size int) error {
 	return nil
 }
 
-// PNG returns an image of size pixels a side, or more if the code would be
-// unreadable in so few. Modules are whole pixels; what is left over is margin.
+// PNG returns a square image that is size pixels wide, or wider if the code would be unreadable at
+// that size. Each module is a whole number of pixels wide, and the pixels that are left over widen
+// the margin.
 func (m Matrix) PNG(size int) ([]byte, error) {
 	if err := CheckSize(size); err != nil {
 		return nil, err
@@ -89,7 +92,8 @@ func (m Matrix) PNG(size int) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// SVG returns a drawing that is size pixels a side unless it is scaled.
+// SVG returns a square drawing whose default width is size pixels. Like PNG, it raises a size that
+// is too small to read.
 func (m Matrix) SVG(size int) ([]byte, error) {
 	if err := CheckSize(size); err != nil {
 		return nil, err

@@ -14,7 +14,8 @@ import (
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
-// Every link that these specs let check see leads to their own server: keep to the spec's namespace, and never give -A.
+// check requests the target of every link that it selects. The links of these specs lead to a server
+// on loopback, but those of other specs do not. So stay in the spec's namespace, and never pass -A.
 var _ = Describe("check", func() {
 	var site *httptest.Server
 	var requests, hanging, credentials atomic.Int32
@@ -58,7 +59,7 @@ var _ = Describe("check", func() {
 		return byField
 	}
 
-	It("tells dead targets from the rest, in every field", func(ctx context.Context) {
+	It("finds the dead targets in every field that holds one", func(ctx context.Context) {
 		cluster.CreateLinks(ctx, to("moved", "/moved"), to("no-head", "/no-head"), to("loop", "/loop"), to("login", "/login"), to("off", "/lost", disabled),
 			to("split", "/ok", func(s *v1.ShortLinkSpec) { s.Variants = []v1.Variant{{Percent: 5, Target: site.URL + "/lost"}} }),
 			to("over", "/lost", expired, func(s *v1.ShortLinkSpec) { s.FallbackTarget = site.URL + "/ok" }))
@@ -72,7 +73,7 @@ var _ = Describe("check", func() {
 		Expect(admin.run(ctx, "check", "split", "--allow-local").Out).To(MatchRegexp(`^NAMESPACE.*\n.*split.*Dead.*404 Not Found\n$`))
 	})
 
-	It("requests the selected URLs once each, and this machine only if allowed", func(ctx context.Context) {
+	It("requests the selected URLs once each, and local addresses only with --allow-local", func(ctx context.Context) {
 		a, b := to("a", "/ok#a"), to("b", "/ok#b")
 		a.Labels, b.Labels = map[string]string{"team": "docs"}, map[string]string{"team": "docs"}
 		cluster.CreateLinks(ctx, a, b, to("c", "/lost"))

@@ -26,11 +26,11 @@ func scan(picture image.Image) string {
 	return result.GetText()
 }
 
-// screen draws text as a terminal with the given colours would.
-func screen(text string, ground, ink color.Color) image.Image {
+// screen renders text as an image, as a terminal with the given background and text colors would show it.
+func screen(text string, background, foreground color.Color) image.Image {
 	const scale = 4
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	picture := image.NewPaletted(image.Rect(0, 0, scale*len([]rune(lines[0])), 2*scale*len(lines)), color.Palette{ground, ink})
+	picture := image.NewPaletted(image.Rect(0, 0, scale*len([]rune(lines[0])), 2*scale*len(lines)), color.Palette{background, foreground})
 	for y := range picture.Rect.Dy() {
 		line := []rune(lines[y/scale/2])
 		for x := range picture.Rect.Dx() {
@@ -61,7 +61,7 @@ var _ = Describe("qr", func() {
 		Eventually(redirector.Visiting(short("docs.qr?format=svg"))).Should(HaveField("Body", printer.run(ctx, "qr", short("docs"), "-o", "svg").Out))
 	})
 
-	It("refuses a slip, and warns of a link that is off", func(ctx context.Context) {
+	It("refuses a mistyped code, and warns of a link that does not redirect now", func(ctx context.Context) {
 		declare(ctx, "off", "off", disabled)
 		file := filepath.Join(GinkgoT().TempDir(), "a.svg")
 		Expect(admin.run(ctx, "qr", short("of"), "--file", file)).To(failWith("gets no QR code"))

@@ -53,7 +53,7 @@ var _ = Describe("release", func() {
 		Eventually(redirector.Visiting(short("docs"))).Should(harness.RedirectTo(next.Spec.Target))
 	})
 
-	It("frees nothing for another namespace than the owner, or for a URL with no scheme", func(ctx context.Context) {
+	It("frees nothing if --namespace is not the owner's, or if the argument is a URL with no scheme", func(ctx context.Context) {
 		orphan(ctx, "docs", "docs")
 		Expect(release(ctx, "docs", "-n", "other", "-y")).To(failWith("belongs to namespace"))
 		Expect(release(ctx, "go.test/docs", "-y")).To(failWith("give its code"))
@@ -92,7 +92,7 @@ var _ = Describe("release", func() {
 		Expect(claimed(ctx)).To(ConsistOf("docs"))
 	}, Entry("for one code", []string{"docs"}), Entry("in bulk", []string{"--orphaned", "--older-than", "0s", "-A"}))
 
-	It("hands a code over with no gap for a stranger who waits too", func(ctx context.Context) {
+	It("hands a code over without letting a waiting link of another namespace take it", func(ctx context.Context) {
 		holder := declare(ctx, "docs", "docs")
 		stranger, heir := waiting(ctx, "docs"), waiting(ctx, "docs")
 		uid := cluster.Claims(ctx, domain)[0].UID

@@ -31,7 +31,7 @@ var (
 	redirector        *harness.Redirector
 	program, database string
 
-	// These are the running spec's. admin's namespace is namespace.
+	// These are made anew for each spec.
 	domain    *v1.LinkDomain
 	namespace string
 	admin     user
@@ -85,7 +85,8 @@ func (u user) token() string {
 	return config.BearerToken
 }
 
-// command has no proxy and no home of the developer's.
+// command prepares a program to run as this user. Its environment has neither the developer's proxy
+// settings nor their home directory.
 func (u user) command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = []string{"KUBECONFIG=" + u.kubeconfig, "HOME=" + filepath.Dir(program), "PATH=" + filepath.Dir(program)}
@@ -120,12 +121,14 @@ func succeedWith(out types.GomegaMatcher) types.GomegaMatcher {
 	return And(HaveField("Err", Not(ContainSubstring("error:"))), HaveField("Status", 0), HaveField("Out", out))
 }
 
-// failWith matches a run that printed no data.
+// failWith matches a run that exited with status 1, printed the message on standard error, and
+// printed nothing on standard output.
 func failWith(message string) types.GomegaMatcher {
 	return And(HaveField("Err", ContainSubstring(message)), HaveField("Status", 1), HaveField("Out", ""))
 }
 
-// declare makes a Ready link of the spec's namespace, which leads to a page named like it.
+// declare creates a link with the given code in the spec's namespace, and waits until it is Ready.
+// Its target is https://example.com/NAME.
 func declare(ctx context.Context, name, code string, options ...harness.LinkOption) *v1.ShortLink {
 	GinkgoHelper()
 	return cluster.CreateReady(ctx, harness.Link(domain, namespace, name, "https://example.com/"+name, append(options, harness.WithCode(code))...))

@@ -19,73 +19,73 @@ import (
 )
 
 const (
-	maxCheckConcurrency = 64
-	maxCheckTimeout     = 5 * time.Minute
-	maxCheckDeadline    = 24 * time.Hour
-	checkProgressPeriod = 5 * time.Second
+	maxConcurrency   = 64
+	maxTimeout       = 5 * time.Minute
+	maxDeadline      = 24 * time.Hour
+	progressInterval = 5 * time.Second
 )
 
-type targetCheck struct {
+type options struct {
 	cluster           cli.Cluster
-	scope             cli.Selection
+	selection         cli.Selection
 	format            *cli.OutputFormat
 	concurrency       int
 	timeout, deadline time.Duration
 	allowLocal        bool
 }
 
-// targetResult is one target of one link.
+// targetResult is the result for one target of one link. It is one item of the JSON output.
 type targetResult struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Field     string `json:"field"`
 	Target    string `json:"target"`
-	targetHealth
+	probeResult
 }
 
 // NewCommand returns the check command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	c := targetCheck{cluster: kube}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "check [NAME...]",
 		Short: "Find dead targets, by requesting them from this machine",
 		Long: "Request every target that the links can lead to, from this machine, and list those that are not OK.\n" +
-			"The exit status is 1 if one is dead, or if the deadline left one unchecked.",
+			"The exit status is 1 if a target is dead, or if the deadline passed before all were checked.",
 		Example: `  # Check the links of the namespace
   kubectl shortlink check
 
-  # Check a team's links everywhere, and keep every result
+  # Check a team's links in all namespaces, and print every result
   kubectl shortlink check -A -l team=docs -o json`,
-		ValidArgsFunction: kube.CompleteLinkNames(),
+		ValidArgsFunction: cluster.CompleteLinkNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c.scope.Names = args
-			return c.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			o.selection.Names = args
+			return o.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	c.scope.AddFlags(cmd)
-	c.format = cli.AddOutputFlag(cmd, "table", "wide", "json", "yaml")
+	o.selection.AddFlags(cmd)
+	o.format = cli.AddOutputFlag(cmd, "table", "wide", "json", "yaml")
 	flags := cmd.Flags()
-	flags.IntVar(&c.concurrency, "concurrency", 8, fmt.Sprintf("How many targets are requested at once, up to %d.", maxCheckConcurrency))
-	flags.DurationVar(&c.timeout, "timeout", 10*time.Second, "How long one target may take, its redirects included, up to 5m.")
-	flags.DurationVar(&c.deadline, "deadline", 10*time.Minute, "How long all targets may take, up to 24h.")
-	flags.BoolVar(&c.allowLocal, "allow-local", false, "Request loopback and link-local addresses too. Give it only if you trust the links' authors.")
+	flags.IntVar(&o.concurrency, "concurrency", 8, fmt.Sprintf("How many targets to request at the same time, up to %d.", maxConcurrency))
+	flags.DurationVar(&o.timeout, "timeout", 10*time.Second, "The time limit for one target, including its redirects, up to 5m.")
+	flags.DurationVar(&o.deadline, "deadline", 10*time.Minute, "The time limit for the whole check, up to 24h.")
+	flags.BoolVar(&o.allowLocal, "allow-local", false, "Request loopback and link-local addresses too. Use this only if you trust the people who wrote the links.")
 	return cmd
 }
 
-func (c *targetCheck) run(ctx context.Context, out, progress io.Writer) error {
+func (o *options) run(ctx context.Context, out, progress io.Writer) error {
 	switch {
-	case c.concurrency < 1 || c.concurrency > maxCheckConcurrency:
-		return fmt.Errorf("--concurrency cannot be %d: write 1 to %d", c.concurrency, maxCheckConcurrency)
-	case c.timeout <= 0 || c.timeout > maxCheckTimeout:
-		return fmt.Errorf("--timeout cannot be %s: write a time such as 10s, up to 5m", c.timeout)
-	case c.deadline <= 0 || c.deadline > maxCheckDeadline:
-		return fmt.Errorf("--deadline cannot be %s: write a time such as 10m, up to 24h", c.deadline)
+	case o.concurrency < 1 || o.concurrency > maxConcurrency:
+		return fmt.Errorf("--concurrency cannot be %d: write 1 to %d", o.concurrency, maxConcurrency)
+	case o.timeout <= 0 || o.timeout > maxTimeout:
+		return fmt.Errorf("--timeout cannot be %s: write a time such as 10s, up to 5m", o.timeout)
+	case o.deadline <= 0 || o.deadline > maxDeadline:
+		return fmt.Errorf("--deadline cannot be %s: write a time such as 10m, up to 24h", o.deadline)
 	}
-	kube, namespace, err := c.cluster.Connect(progress)
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
-	links, err := c.scope.Links(ctx, kube, namespace)
+	links, err := o.selection.Links(ctx, kube, namespace)
 	if err != nil {
 		return err
 	}
@@ -93,38 +93,39 @@ func (c *targetCheck) run(ctx context.Context, out, progress io.Writer) error {
 	for i := range links {
 		results = append(results, targetsOf(&links[i], time.Now())...)
 	}
-	c.probeAll(ctx, results, progress)
+	o.probeAll(ctx, results, progress)
 
-	counts := map[targetVerdict]int{}
+	counts := map[outcome]int{}
 	rows := [][]string{{"NAMESPACE", "NAME", "FIELD", "RESULT", "TARGET", "DETAIL"}}
 	for _, r := range results {
 		counts[r.Result]++
-		if r.Result != targetOK || c.format.String() == "wide" {
+		if r.Result != outcomeOK || o.format.String() == "wide" {
 			rows = append(rows, []string{r.Namespace, r.Name, r.Field, string(r.Result), r.Target, r.Detail})
 		}
 	}
 	if len(rows) == 1 {
 		rows = nil
 	}
-	if err := cli.PrintReport(out, c.format, results, rows); err != nil {
+	if err := cli.PrintReport(out, o.format, results, rows); err != nil {
 		return err
 	}
 	fmt.Fprintf(progress, "Targets: %d OK, %d dead, %d unsure, %d skipped, %d unchecked.\n",
-		counts[targetOK], counts[targetDead], counts[targetUnsure], counts[targetSkipped], counts[targetUnchecked])
+		counts[outcomeOK], counts[outcomeDead], counts[outcomeUnsure], counts[outcomeSkipped], counts[outcomeUnchecked])
 	switch {
-	case counts[targetUnchecked] > 0:
-		return fmt.Errorf("the check ended with %d of %d targets unchecked: raise --deadline or --concurrency", counts[targetUnchecked], len(results))
-	case counts[targetDead] > 0:
-		return fmt.Errorf("found %d of %d targets dead: edit or disable their links", counts[targetDead], len(results))
+	case counts[outcomeUnchecked] > 0:
+		return fmt.Errorf("the check ended with %d of %d targets unchecked: raise --deadline or --concurrency", counts[outcomeUnchecked], len(results))
+	case counts[outcomeDead] > 0:
+		return fmt.Errorf("found %d of %d targets dead: edit or disable their links", counts[outcomeDead], len(results))
 	}
 	return nil
 }
 
-// targetsOf returns a link's targets. Those that are to be requested have no Result yet.
+// targetsOf returns a result for each of a link's targets. Those that need no request are filled in
+// already. The others have an empty Result.
 func targetsOf(link *v1.ShortLink, now time.Time) (results []targetResult) {
 	r, refusal := route.New(&link.Spec)
 	if refusal != nil {
-		return []targetResult{{link.Namespace, link.Name, "spec", link.Spec.Target, targetHealth{Result: targetDead, Detail: refusal.Message}}}
+		return []targetResult{{link.Namespace, link.Name, "spec", link.Spec.Target, probeResult{Result: outcomeDead, Detail: refusal.Message}}}
 	}
 	state, _ := r.State(now)
 	for field, url := range r.Targets() {
@@ -139,49 +140,50 @@ func targetsOf(link *v1.ShortLink, now time.Time) (results []targetResult) {
 		}
 		result := targetResult{Namespace: link.Namespace, Name: link.Name, Field: field, Target: url.Location}
 		if skip != "" {
-			result.targetHealth = targetHealth{Result: targetSkipped, Detail: skip}
+			result.probeResult = probeResult{Result: outcomeSkipped, Detail: skip}
 		}
 		results = append(results, result)
 	}
 	return results
 }
 
-// probeAll fills in the results that are open, and requests each URL once.
-func (c *targetCheck) probeAll(ctx context.Context, results []targetResult, progress io.Writer) {
-	ctx, cancel := context.WithTimeout(ctx, c.deadline)
+// probeAll requests the targets whose Result is still empty, and fills it in. A URL that several
+// links share is requested only once.
+func (o *options) probeAll(ctx context.Context, results []targetResult, progress io.Writer) {
+	ctx, cancel := context.WithTimeout(ctx, o.deadline)
 	defer cancel()
-	sharing := map[string][]*targetResult{}
+	resultsByURL := map[string][]*targetResult{}
 	queue := make(chan string, len(results))
 	for i := range results {
 		if url, _, _ := strings.Cut(results[i].Target, "#"); results[i].Result == "" {
-			if sharing[url] = append(sharing[url], &results[i]); len(sharing[url]) == 1 {
+			if resultsByURL[url] = append(resultsByURL[url], &results[i]); len(resultsByURL[url]) == 1 {
 				queue <- url
 			}
 		}
 	}
 	close(queue)
-	fmt.Fprintf(progress, "URLs to request: %d.\n", len(sharing))
+	fmt.Fprintf(progress, "URLs to request: %d.\n", len(resultsByURL))
 
-	prober := newTargetProber(c.timeout, c.allowLocal)
+	p := newProber(o.timeout, o.allowLocal)
 	var workers sync.WaitGroup
-	for range c.concurrency {
+	for range o.concurrency {
 		workers.Go(func() {
 			for url := range queue {
-				health := prober.probe(ctx, url)
-				for _, result := range sharing[url] {
-					result.targetHealth = health
+				probed := p.probe(ctx, url)
+				for _, result := range resultsByURL[url] {
+					result.probeResult = probed
 				}
 			}
 		})
 	}
 	done := make(chan struct{})
 	go func() { workers.Wait(); close(done) }()
-	for ticks := time.Tick(checkProgressPeriod); ; {
+	for ticks := time.Tick(progressInterval); ; {
 		select {
 		case <-done:
 			return
 		case <-ticks:
-			fmt.Fprintf(progress, "Requested %d of %d.\n", len(sharing)-len(queue), len(sharing))
+			fmt.Fprintf(progress, "Requested %d of %d.\n", len(resultsByURL)-len(queue), len(resultsByURL))
 		}
 	}
 }

@@ -19,39 +19,41 @@ import (
 )
 
 const (
-	maxTargetRedirects   = 10
-	maxTargetHeaderBytes = 256 << 10
+	maxRedirects   = 10
+	maxHeaderBytes = 256 << 10
 )
 
-type targetVerdict string
+// outcome is the conclusion about a target, as the RESULT column shows it.
+type outcome string
 
 const (
-	targetOK   targetVerdict = "OK"
-	targetDead targetVerdict = "Dead"
-	// targetUnsure is a server that turned this program away, and may let a person in.
-	targetUnsure    targetVerdict = "Unsure"
-	targetSkipped   targetVerdict = "Skipped"
-	targetUnchecked targetVerdict = "Unchecked"
+	outcomeOK   outcome = "OK"
+	outcomeDead outcome = "Dead"
+	// outcomeUnsure means that the target may still work in a browser, for example because it asks for a login.
+	outcomeUnsure    outcome = "Unsure"
+	outcomeSkipped   outcome = "Skipped"
+	outcomeUnchecked outcome = "Unchecked"
 )
 
-type targetHealth struct {
-	Result     targetVerdict `json:"result"`
-	StatusCode int           `json:"statusCode,omitempty"`
-	Detail     string        `json:"detail"`
+type probeResult struct {
+	Result     outcome `json:"result"`
+	StatusCode int     `json:"statusCode,omitempty"`
+	Detail     string  `json:"detail"`
 }
 
 var errLocalAddress = errors.New("it leads to a loopback or link-local address: give --allow-local to request it")
 
-// targetProber requests targets with none of the user's credentials, and reads no body.
-type targetProber struct {
+// prober requests targets. It sends none of the user's credentials, and reads no response body.
+type prober struct {
 	direct, proxied *http.Transport
 	timeout         time.Duration
 }
 
-func newTargetProber(timeout time.Duration, allowLocal bool) *targetProber {
+func newProber(timeout time.Duration, allowLocal bool) *prober {
 	var dialer net.Dialer
 	if !allowLocal {
-		// Others wrote the targets. The address is judged as it is dialled, so no name or redirect gets past.
+		// Other people wrote the targets, so they must not be able to reach services on the user's machine.
+		// Checking the address as it is dialed also covers host names and redirects that lead there.
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {
 			to, err := netip.ParseAddrPort(address)
 			if ip := to.Addr().Unmap(); err != nil || !ip.IsGlobalUnicast() {
@@ -60,81 +62,86 @@ func newTargetProber(timeout time.Duration, allowLocal bool) *targetProber {
 			return nil
 		}
 	}
-	direct := &http.Transport{DialContext: dialer.DialContext, ForceAttemptHTTP2: true, DisableKeepAlives: true, MaxResponseHeaderBytes: maxTargetHeaderBytes}
-	// The user's own proxy may well be on loopback.
+	direct := &http.Transport{DialContext: dialer.DialContext, ForceAttemptHTTP2: true, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes}
+	// Connections to a proxy are not checked, because the user's own proxy may well be on loopback.
 	proxied := direct.Clone()
 	proxied.DialContext, proxied.Proxy = nil, http.ProxyFromEnvironment
-	return &targetProber{direct: direct, proxied: proxied, timeout: timeout}
+	return &prober{direct: direct, proxied: proxied, timeout: timeout}
 }
 
-func (p *targetProber) RoundTrip(request *http.Request) (*http.Response, error) {
+// RoundTrip sends a request through the environment's proxy if one applies, and otherwise directly.
+func (p *prober) RoundTrip(request *http.Request) (*http.Response, error) {
 	if proxy, _ := http.ProxyFromEnvironment(request); proxy != nil {
 		return p.proxied.RoundTrip(request)
 	}
 	return p.direct.RoundTrip(request)
 }
 
-func (p *targetProber) probe(whole context.Context, location string) targetHealth {
-	ctx, cancel := context.WithTimeout(whole, p.timeout)
+// probe requests one URL. checkCtx ends at the deadline of the whole check: a URL that it cuts
+// short is unchecked, while one that exceeds its own timeout is dead.
+func (p *prober) probe(checkCtx context.Context, location string) probeResult {
+	ctx, cancel := context.WithTimeout(checkCtx, p.timeout)
 	defer cancel()
 	status, err := p.request(ctx, http.MethodHead, location)
-	// Many servers refuse HEAD, or drop it, and answer GET.
+	// Many servers refuse a HEAD request or close the connection, and yet answer GET.
 	if status >= http.StatusBadRequest || err != nil && ctx.Err() == nil && !errors.Is(err, errLocalAddress) {
 		status, err = p.request(ctx, http.MethodGet, location)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		if failure.Op == "parse" {
-			return targetHealth{Result: targetUnsure, Detail: "only a browser can request it: " + failure.Err.Error()}
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		if urlErr.Op == "parse" {
+			return probeResult{Result: outcomeUnsure, Detail: "only a browser can request it: " + urlErr.Err.Error()}
 		}
-		err = failure.Err
+		err = urlErr.Err
 	}
 	switch {
 	case err == nil:
 	case errors.Is(err, errLocalAddress):
-		return targetHealth{Result: targetSkipped, Detail: errLocalAddress.Error()}
-	case whole.Err() != nil:
-		return targetHealth{Result: targetUnchecked, Detail: "the check ended first"}
+		return probeResult{Result: outcomeSkipped, Detail: errLocalAddress.Error()}
+	case checkCtx.Err() != nil:
+		return probeResult{Result: outcomeUnchecked, Detail: "the check ended first"}
 	case ctx.Err() != nil:
-		return targetHealth{Result: targetDead, Detail: fmt.Sprintf("no answer within %s", p.timeout)}
+		return probeResult{Result: outcomeDead, Detail: fmt.Sprintf("no answer within %s", p.timeout)}
 	default:
-		return targetHealth{Result: targetDead, Detail: fmt.Sprintf("%.300v", err)}
+		return probeResult{Result: outcomeDead, Detail: fmt.Sprintf("%.300v", err)}
 	}
-	health := targetHealth{Result: targetDead, StatusCode: status, Detail: strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))}
+	probed := probeResult{Result: outcomeDead, StatusCode: status, Detail: strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))}
 	switch {
 	case status < http.StatusBadRequest:
-		health.Result = targetOK
+		probed.Result = outcomeOK
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired,
 		status == http.StatusTooManyRequests, status > 599:
-		health.Result = targetUnsure
+		probed.Result = outcomeUnsure
 	}
-	return health
+	return probed
 }
 
-func (p *targetProber) request(ctx context.Context, method, location string) (status int, err error) {
-	if asBrowsers, err := whatwg.Parse(location); err == nil {
-		location = asBrowsers.Href(true)
+// request returns the status that a URL ends at, after any redirects. It first normalizes the URL
+// as a browser would.
+func (p *prober) request(ctx context.Context, method, location string) (status int, err error) {
+	if parsed, err := whatwg.Parse(location); err == nil {
+		location = parsed.Href(true)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, location, nil)
 	if err != nil {
 		return 0, err
 	}
 	request.Header.Set("User-Agent", "kubectl-shortlink/"+version.String()+" (link check bot)")
-	// Some sites redirect for ever unless their cookie comes back.
+	// Some sites redirect in a loop unless the client returns their cookie.
 	jar, err := cookiejar.New(nil)
 	if err != nil {
 		return 0, err
 	}
-	web := http.Client{Transport: p, Jar: jar, CheckRedirect: func(next *http.Request, before []*http.Request) error {
-		next.Header.Del("Referer") // a target's query may hold a token
+	httpClient := http.Client{Transport: p, Jar: jar, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		next.Header.Del("Referer") // it would pass on the previous URL, whose query may hold a token
 		switch {
 		case next.URL.Scheme != "http" && next.URL.Scheme != "https":
 			return http.ErrUseLastResponse
-		case len(before) > maxTargetRedirects:
-			return fmt.Errorf("it redirects more than %d times", maxTargetRedirects)
+		case len(via) > maxRedirects:
+			return fmt.Errorf("it redirects more than %d times", maxRedirects)
 		}
 		return nil
 	}}
-	response, err := web.Do(request)
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return 0, err
 	}

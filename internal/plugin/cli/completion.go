@@ -36,7 +36,7 @@ func (c Cluster) CompleteSharedFlags(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		for flag, complete := range map[string]cobra.CompletionFunc{
 			"domain":  c.completeNames(v1.GroupVersion.WithKind("LinkDomainList")),
-			"dry-run": cobra.FixedCompletions([]string{"none", "client", "server"}, cobra.ShellCompDirectiveNoFileComp),
+			"dry-run": cobra.FixedCompletions(dryRunModes, cobra.ShellCompDirectiveNoFileComp),
 		} {
 			if _, registered := cmd.GetFlagCompletionFunc(flag); !registered && cmd.Flags().Lookup(flag) != nil {
 				CompleteFlag(cmd, flag, complete)

@@ -17,7 +17,7 @@ func TestDifferentLinksGetDifferentValidNames(t *testing.T) {
 	} {
 		name := LinkName(spec)
 		if seen[name] || len(validation.IsDNS1123Label(name)) > 0 || strings.Contains(name, "secret") {
-			t.Errorf("%+v is named %q, which is taken, invalid or tells its query", spec, name)
+			t.Errorf("%+v is named %q, which is taken, invalid or reveals its query", spec, name)
 		}
 		seen[name] = true
 	}

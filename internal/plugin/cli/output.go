@@ -24,7 +24,7 @@ type OutputFormat struct {
 // the default.
 func AddOutputFlag(cmd *cobra.Command, choices ...string) *OutputFormat {
 	f := &OutputFormat{chosen: choices[0], choices: choices}
-	cmd.Flags().VarP(f, "output", "o", "One of "+strings.Join(choices, ", ")+".")
+	cmd.Flags().VarP(f, "output", "o", "The output format: one of "+strings.Join(choices, ", ")+".")
 	CompleteChoices(cmd, "output", choices...)
 	return f
 }

@@ -29,16 +29,25 @@ type Selection struct {
 
 // AddFlags adds --all-namespaces and --selector to a command.
 func (s *Selection) AddFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Take the links of every namespace.")
-	cmd.Flags().StringVarP(&s.Selector, "selector", "l", "", "Take only links with these labels, such as team=docs.")
+	cmd.Flags().BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Select links in all namespaces.")
+	cmd.Flags().StringVarP(&s.Selector, "selector", "l", "", "Select only the links with these labels, such as team=docs.")
+}
+
+// LabelSelector parses --selector.
+func (s *Selection) LabelSelector() (labels.Selector, error) {
+	selector, err := labels.Parse(s.Selector)
+	if err != nil {
+		return nil, fmt.Errorf("--selector: %w: write one such as team=docs", err)
+	}
+	return selector, nil
 }
 
 // Links reads the selected links from the cluster.
 func (s *Selection) Links(ctx context.Context, kube client.Client, namespace string) ([]v1.ShortLink, error) {
-	selector, err := labels.Parse(s.Selector)
+	selector, err := s.LabelSelector()
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("--selector: %w: write one such as team=docs", err)
+		return nil, err
 	case len(s.Names) > 0 && (s.AllNamespaces || s.Selector != ""):
 		return nil, errors.New("names cannot be combined with --all-namespaces or --selector: leave out one or the other")
 	case s.AllNamespaces:

@@ -27,9 +27,11 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-const maxCreatedAliases = 32 // as in the schema
+// maxAliases is the limit in the CRD's schema. It is checked here too, because a client dry run has no
+// API server to check it.
+const maxAliases = 32
 
-type creation struct {
+type options struct {
 	cluster cli.Cluster
 	output  *genericclioptions.PrintFlags
 	name    string
@@ -40,12 +42,12 @@ type creation struct {
 }
 
 // NewCommand returns the create command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	c := creation{cluster: kube, output: genericclioptions.NewPrintFlags("")}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster, output: genericclioptions.NewPrintFlags("")}
 	cmd := &cobra.Command{
 		Use:   "create URL",
-		Short: "Make a link, wait for it, and print its short URL",
-		Long: "Make a link, wait until it is ready, and print its short URL, or why it was refused.\n" +
+		Short: "Create a link and print its short URL",
+		Long: "Create a link, wait until it is ready, and print its short URL. If the link is refused, print the reason.\n" +
 			"Running the same command again prints the same URL.",
 		Example: `  # Shorten a URL, with a generated code
   kubectl shortlink create https://example.com/handbook
@@ -53,7 +55,7 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
   # Choose the code
   kubectl shortlink create https://example.com/handbook --code handbook -n docs
 
-  # Write a manifest for Git, with no cluster
+  # Write a manifest for Git, without a cluster
   kubectl shortlink create https://example.com/bond --code 007 --dry-run=client -o yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -63,101 +65,102 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c.spec.Target = strings.TrimSpace(args[0])
-			return c.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			o.spec.Target = strings.TrimSpace(args[0])
+			return o.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.name, "name", "", "The object's name. Unset, it is made from the code or the URL.")
-	flags.StringVar(&c.spec.Code, "code", "", "The code. Unset, the domain generates one.")
-	flags.StringSliceVar(&c.spec.Aliases, "alias", nil, "Another code for the link. Repeat it for more.")
-	flags.StringToStringVarP(&c.labels, "labels", "l", nil, "Labels for the link, such as team=docs,tier=public.")
-	flags.StringVar(&c.spec.Domain, "domain", "", `The name of a LinkDomain. Unset, the one called "default".`)
-	flags.StringVar(&c.spec.Description, "description", "", "What the link is for.")
-	flags.StringVar(&c.dryRun, "dry-run", "none", `"client" needs no cluster, and "server" has the API server check the link. Neither stores it.`)
-	flags.DurationVar(&c.timeout, "timeout", 30*time.Second, "How long to wait for the link.")
-	c.output.AddFlags(cmd)
-	cli.CompleteChoices(cmd, "output", c.output.AllowedFormats()...)
+	flags.StringVar(&o.name, "name", "", "The name of the ShortLink object. By default it is derived from the code or the URL.")
+	flags.StringVar(&o.spec.Code, "code", "", "The code, which is the path of the short URL. By default one is generated.")
+	flags.StringSliceVar(&o.spec.Aliases, "alias", nil, "Another code for the link. Repeat the flag to add more.")
+	flags.StringToStringVarP(&o.labels, "labels", "l", nil, "Labels for the link, such as team=docs,tier=public.")
+	flags.StringVar(&o.spec.Domain, "domain", "", `The name of the LinkDomain that serves the link. By default it is the one named "default".`)
+	flags.StringVar(&o.spec.Description, "description", "", "What the link is for.")
+	flags.StringVar(&o.dryRun, "dry-run", "none", `Do not store the link: "client" checks it without a cluster, and "server" has the API server check it.`)
+	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "How long to wait until the link is ready.")
+	o.output.AddFlags(cmd)
+	cli.CompleteChoices(cmd, "output", o.output.AllowedFormats()...)
 	return cmd
 }
 
-func (c *creation) run(ctx context.Context, out, progress io.Writer) error {
-	link, err := c.link()
+func (o *options) run(ctx context.Context, out, progress io.Writer) error {
+	link, err := o.buildLink()
 	if err != nil {
 		return err
 	}
-	// Before any write, so that a wrong format leaves nothing behind.
-	printer, err := c.output.ToPrinter()
+	// Check --output before writing, so that a mistake in it does not leave a link behind.
+	printer, err := o.output.ToPrinter()
 	if err != nil {
 		return err
 	}
-	if c.dryRun != "client" {
-		if err := c.submit(ctx, link, progress); err != nil {
+	if o.dryRun != "client" {
+		if err := o.createAndWait(ctx, link, progress); err != nil {
 			return err
 		}
 	}
 	switch {
-	case *c.output.OutputFormat != "" || *c.output.TemplatePrinterFlags.TemplateArgument != "":
+	case *o.output.OutputFormat != "" || *o.output.TemplatePrinterFlags.TemplateArgument != "":
 		link.SetGroupVersionKind(v1.GroupVersion.WithKind("ShortLink"))
 		return printer.PrintObj(link, out)
-	case c.dryRun != "none":
-		_, err = fmt.Fprintf(out, "shortlink.shortlink.dev/%s created (%s dry run)\n", link.Name, c.dryRun)
+	case o.dryRun != "none":
+		_, err = fmt.Fprintf(out, "shortlink.shortlink.dev/%s created (%s dry run)\n", link.Name, o.dryRun)
 	default:
 		_, err = fmt.Fprintln(out, link.Status.URL)
 	}
 	return err
 }
 
-// link builds the object, and refuses what no domain would accept.
-func (c *creation) link() (*v1.ShortLink, error) {
-	if c.dryRun != "none" && c.dryRun != "client" && c.dryRun != "server" {
-		return nil, fmt.Errorf("--dry-run cannot be %q: write none, client or server", c.dryRun)
+// buildLink builds the link from the flags. It refuses whatever would be invalid in every domain.
+func (o *options) buildLink() (*v1.ShortLink, error) {
+	if err := cli.ValidateDryRun(o.dryRun); err != nil {
+		return nil, err
 	}
-	if c.timeout <= 0 {
-		return nil, fmt.Errorf("--timeout cannot be %s: write a time such as 30s", c.timeout)
+	if o.timeout <= 0 {
+		return nil, fmt.Errorf("--timeout cannot be %s: write a time such as 30s", o.timeout)
 	}
-	if _, err := target.Parse(c.spec.Target); err != nil {
+	if _, err := target.Parse(o.spec.Target); err != nil {
 		return nil, fmt.Errorf("the URL %w", err)
 	}
-	if c.spec.Code != "" {
-		if err := code.Validate(c.spec.Code, v1.MatchExact); err != nil {
+	if o.spec.Code != "" {
+		if err := code.Validate(o.spec.Code, v1.MatchExact); err != nil {
 			return nil, fmt.Errorf("--code: %w", err)
 		}
 	}
-	for i, alias := range c.spec.Aliases {
+	for i, alias := range o.spec.Aliases {
 		if err := code.Validate(alias, v1.MatchExact); err != nil {
 			return nil, fmt.Errorf("--alias: %w", err)
 		}
-		if i == maxCreatedAliases || code.Contains(c.spec.Aliases[:i], alias, v1.MatchExact) || alias == c.spec.Code {
-			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, maxCreatedAliases)
+		if i == maxAliases || code.Contains(o.spec.Aliases[:i], alias, v1.MatchExact) || alias == o.spec.Code {
+			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, maxAliases)
 		}
 	}
-	if _, err := labels.ValidatedSelectorFromSet(c.labels); err != nil {
+	if _, err := labels.ValidatedSelectorFromSet(o.labels); err != nil {
 		return nil, fmt.Errorf("--labels: %w", err)
 	}
-	if c.spec.Domain != "" && len(validation.IsDNS1123Subdomain(c.spec.Domain)) > 0 {
-		return nil, fmt.Errorf("--domain %q is not the name of a LinkDomain: see kubectl get linkdomains", c.spec.Domain)
+	if err := cli.ValidateDomain(o.spec.Domain); err != nil {
+		return nil, err
 	}
-	name := cmp.Or(c.name, cli.LinkName(c.spec))
+	name := cmp.Or(o.name, cli.LinkName(o.spec))
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, fmt.Errorf("--name %q cannot name an object: use lower-case letters, digits, dashes and dots", name)
 	}
-	// As with kubectl, a manifest has a namespace only if the flag gave one.
-	return &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: c.cluster.NamespaceFlag(), Labels: c.labels}, Spec: c.spec}, nil
+	// As in kubectl, a printed manifest has a namespace only if --namespace was given.
+	return &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: o.cluster.NamespaceFlag(), Labels: o.labels}, Spec: o.spec}, nil
 }
 
-// submit creates the link, or finds it from an earlier run, and leaves in link what the cluster has.
-func (c *creation) submit(ctx context.Context, link *v1.ShortLink, progress io.Writer) error {
-	kube, namespace, err := c.cluster.Connect(progress)
+// createAndWait creates the link and waits until it is ready. If an earlier run has created the
+// same link, it uses that one. Afterwards, link holds the object as the cluster has it.
+func (o *options) createAndWait(ctx context.Context, link *v1.ShortLink, progress io.Writer) error {
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
 	link.Namespace = namespace
 	key := client.ObjectKeyFromObject(link)
 	options := []client.CreateOption{client.FieldOwner(cli.FieldOwner)}
-	if c.dryRun == "server" {
+	if o.dryRun == "server" {
 		options = append(options, client.DryRunAll)
 	}
 	if err := kube.Create(ctx, link, options...); apierrors.IsAlreadyExists(err) {
@@ -165,17 +168,17 @@ func (c *creation) submit(ctx context.Context, link *v1.ShortLink, progress io.W
 		if err := kube.Get(ctx, key, link); err != nil {
 			return fmt.Errorf("link %s exists, and cannot be read: %w", key, err)
 		}
-		if !c.describes(link.Spec) || !labels.SelectorFromSet(c.labels).Matches(labels.Set(link.Labels)) {
+		if !o.matchesFlags(link.Spec) || !labels.SelectorFromSet(o.labels).Matches(labels.Set(link.Labels)) {
 			return fmt.Errorf("link %s exists with another target, code, aliases, domain, description or labels: edit it, or choose another --name", key)
 		}
 		fmt.Fprintf(progress, "Link %s exists already.\n", key)
 	} else if err != nil {
 		return fmt.Errorf("create link %s: %w", key, cli.WithInstallHint(err))
 	}
-	if c.dryRun == "server" {
+	if o.dryRun == "server" {
 		return nil
 	}
-	if err := awaitReady(ctx, kube, link); err != nil {
+	if err := waitUntilReady(ctx, kube, link); err != nil {
 		return err
 	}
 	if active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive); active != nil && active.Status != metav1.ConditionTrue {
@@ -184,14 +187,17 @@ func (c *creation) submit(ctx context.Context, link *v1.ShortLink, progress io.W
 	return nil
 }
 
-func (c *creation) describes(spec v1.ShortLinkSpec) bool {
-	return spec.Target == c.spec.Target && spec.Code == c.spec.Code && spec.Domain == cmp.Or(c.spec.Domain, v1.DefaultDomain) &&
-		(c.spec.Description == "" || spec.Description == c.spec.Description) &&
-		!slices.ContainsFunc(c.spec.Aliases, func(alias string) bool { return !slices.Contains(spec.Aliases, alias) })
+// matchesFlags reports whether an existing link is the one that the flags ask for. It may have more
+// than they ask for, such as further aliases.
+func (o *options) matchesFlags(spec v1.ShortLinkSpec) bool {
+	return spec.Target == o.spec.Target && spec.Code == o.spec.Code && spec.Domain == cmp.Or(o.spec.Domain, v1.DefaultDomain) &&
+		(o.spec.Description == "" || spec.Description == o.spec.Description) &&
+		!slices.ContainsFunc(o.spec.Aliases, func(alias string) bool { return !slices.Contains(spec.Aliases, alias) })
 }
 
-// awaitReady updates link until it is Ready, is refused, or ctx ends.
-func awaitReady(ctx context.Context, kube client.Client, link *v1.ShortLink) error {
+// waitUntilReady polls a link until it is Ready, it is refused, or ctx ends. It stores each version
+// that it reads in link.
+func waitUntilReady(ctx context.Context, kube client.Client, link *v1.ShortLink) error {
 	key := client.ObjectKeyFromObject(link)
 	cause := "no controller has seen it: ask an administrator whether shortlink-controller is running"
 	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {

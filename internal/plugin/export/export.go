@@ -18,33 +18,33 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 )
 
-var exportFormats = []string{"yaml", "json", "csv"}
+var outputFormats = []string{"yaml", "json", "csv"}
 
-type exporting struct {
-	cluster cli.Cluster
-	output  string
-	scope   cli.Selection
-	domain  string
-	pin     bool
-	claims  bool
-	domains bool
+type options struct {
+	cluster   cli.Cluster
+	output    string
+	selection cli.Selection
+	domain    string
+	pin       bool
+	claims    bool
+	domains   bool
 }
 
 // NewCommand returns the export command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	e := exporting{cluster: kube}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print links with their codes pinned, or back up claims and domains",
-		Long: "Print links as clean manifests or as CSV, with their generated codes written in, so that\n" +
+		Long: "Print links as manifests or as CSV. Their generated codes are written into their specs, so that\n" +
 			"they keep their URLs in another cluster. For a backup, export the claims and the domains too.",
 		Example: `  # Move a namespace's links into Git
   kubectl shortlink export -n docs >links.yaml
 
-  # All links, for a spreadsheet
+  # Export all links for a spreadsheet
   kubectl shortlink export -A -o csv >links.csv
 
-  # A backup, in the order in which it is restored
+  # Make a backup. The files are numbered in the order in which to restore them
   kubectl shortlink export --claims >1-claims.yaml
   kubectl shortlink export --domains >2-domains.yaml
   kubectl shortlink export -A --pin=false >3-links.yaml`,
@@ -56,94 +56,99 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return e.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return o.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&e.output, "output", "o", "yaml", "yaml, json or, for links, csv.")
-	flags.StringVar(&e.domain, "domain", "", "Only what belongs to this LinkDomain.")
-	flags.BoolVar(&e.pin, "pin", true, "Write generated codes into the links. Without it, only the claims keep them.")
-	flags.BoolVar(&e.claims, "claims", false, "Print the claims instead: all of them, unless --namespace is given.")
-	flags.BoolVar(&e.domains, "domains", false, "Print the LinkDomains instead.")
-	e.scope.AddFlags(cmd)
-	cli.CompleteChoices(cmd, "output", exportFormats...)
+	flags.StringVarP(&o.output, "output", "o", "yaml", "The output format: yaml, json or csv. Only links can be written as csv.")
+	flags.StringVar(&o.domain, "domain", "", "Export only what belongs to this LinkDomain.")
+	flags.BoolVar(&o.pin, "pin", true, "Write each link's generated codes into its spec. With --pin=false, only a backup of the claims keeps those codes.")
+	flags.BoolVar(&o.claims, "claims", false, "Print CodeClaims instead of links: those of all namespaces, unless --namespace is given.")
+	flags.BoolVar(&o.domains, "domains", false, "Print LinkDomains instead of links.")
+	o.selection.AddFlags(cmd)
+	cli.CompleteChoices(cmd, "output", outputFormats...)
 	return cmd
 }
 
-// run prints nothing until it has everything, so that a failure cannot pass for a short backup.
-func (e *exporting) run(ctx context.Context, out, progress io.Writer) error {
-	selector, err := labels.Parse(e.scope.Selector)
+// run prints nothing until it has read everything, so that the output of a failed run cannot be
+// mistaken for a complete backup.
+func (o *options) run(ctx context.Context, out, progress io.Writer) error {
+	selector, err := o.selection.LabelSelector()
 	switch {
 	case err != nil:
-		return fmt.Errorf("--selector: %w: write one such as team=docs", err)
-	case !slices.Contains(exportFormats, e.output):
-		return fmt.Errorf("--output cannot be %q: write yaml, json or csv", e.output)
-	case e.claims && e.domains:
+		return err
+	case !slices.Contains(outputFormats, o.output):
+		return fmt.Errorf("--output cannot be %q: write yaml, json or csv", o.output)
+	case o.claims && o.domains:
 		return errors.New("--claims and --domains are restored one after the other: export each to its own file")
-	case e.output == "csv" && (e.claims || e.domains):
+	case o.output == "csv" && (o.claims || o.domains):
 		return errors.New("only links can be written as CSV: use -o yaml")
 	}
-	kube, namespace, err := e.cluster.Connect(progress)
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
 	switch {
-	case e.claims:
-		return e.printClaims(ctx, kube, selector, out, progress)
-	case e.domains:
-		return e.printDomains(ctx, kube, selector, out, progress)
+	case o.claims:
+		return o.printClaims(ctx, kube, selector, out, progress)
+	case o.domains:
+		return o.printDomains(ctx, kube, selector, out, progress)
 	}
-	return e.printLinks(ctx, kube, namespace, out, progress)
+	return o.printLinks(ctx, kube, namespace, out, progress)
 }
 
-func (e *exporting) printLinks(ctx context.Context, kube client.Client, namespace string, out, progress io.Writer) error {
-	found, err := e.scope.Links(ctx, kube, namespace)
+func (o *options) printLinks(ctx context.Context, kube client.Client, namespace string, out, progress io.Writer) error {
+	found, err := o.selection.Links(ctx, kube, namespace)
 	if err != nil {
 		return err
 	}
 	var links []*v1.ShortLink
-	var faults []error
+	var errs []error
 	for n := range found {
-		if e.domain == "" || found[n].Spec.Domain == e.domain {
-			link, err := e.clean(&found[n], progress)
-			links, faults = append(links, link), append(faults, err)
+		if o.domain == "" || found[n].Spec.Domain == o.domain {
+			link, err := o.prepareLink(&found[n], progress)
+			links, errs = append(links, link), append(errs, err)
 		}
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	if err := e.checkDomain(ctx, kube, len(links), progress); err != nil {
+	if err := o.checkDomainExists(ctx, kube, len(links), progress); err != nil {
 		return err
 	}
-	if len(links) == 0 && !e.scope.AllNamespaces {
+	if len(links) == 0 && !o.selection.AllNamespaces {
 		fmt.Fprintf(progress, "No links found in namespace %s: choose another with -n, or all with -A.\n", namespace)
 	} else {
 		fmt.Fprintf(progress, "Links: %d.\n", len(links))
 	}
-	if e.output == "csv" {
+	if o.output == "csv" {
 		return formats.WriteCSV(out, links)
 	}
-	return cli.PrintManifests(out, e.output, links)
+	return cli.PrintManifests(out, o.output, links)
 }
 
-// checkDomain keeps a mistyped --domain from passing for an empty backup. Links and claims may outlive their domain.
-func (e *exporting) checkDomain(ctx context.Context, kube client.Client, matched int, progress io.Writer) error {
-	if e.domain == "" || matched > 0 {
+// checkDomainExists keeps a mistyped --domain from producing an empty backup without complaint. It
+// checks only if nothing matched, because links and claims can still be exported after their
+// LinkDomain has been deleted.
+func (o *options) checkDomainExists(ctx context.Context, kube client.Client, matched int, progress io.Writer) error {
+	if o.domain == "" || matched > 0 {
 		return nil
 	}
 	switch domains, err := cli.ListDomains(ctx, kube); {
 	case err != nil:
 		return err
 	case domains == nil:
-		fmt.Fprintf(progress, "Warning: nothing belongs to --domain %q, and you may not list the LinkDomains: check its spelling.\n", e.domain)
-	case domains[e.domain] == nil:
-		return fmt.Errorf("the cluster has no LinkDomain %q, so nothing was exported: give --domain a name from kubectl get linkdomains", e.domain)
+		fmt.Fprintf(progress, "Warning: nothing belongs to --domain %q, and you may not list the LinkDomains: check its spelling.\n", o.domain)
+	case domains[o.domain] == nil:
+		return fmt.Errorf("the cluster has no LinkDomain %q, so nothing was exported: give --domain a name from kubectl get linkdomains", o.domain)
 	}
 	return nil
 }
 
-func (e *exporting) clean(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink, error) {
-	if !e.pin {
+// prepareLink returns a link as it is to be exported, with its codes pinned unless --pin=false was
+// given.
+func (o *options) prepareLink(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink, error) {
+	if !o.pin {
 		return formats.CleanLink(link), nil
 	}
 	if cause, _ := cli.WhyNotReady(link); cause != "" {
@@ -152,45 +157,45 @@ func (e *exporting) clean(link *v1.ShortLink, progress io.Writer) (*v1.ShortLink
 	return formats.Pinned(link)
 }
 
-func (e *exporting) printClaims(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+func (o *options) printClaims(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
 	var claims []*v1.CodeClaim
-	namespace := e.cluster.NamespaceFlag()
-	for options := (&client.ListOptions{LabelSelector: selector, Limit: cli.PageSize}); ; {
+	namespace := o.cluster.NamespaceFlag()
+	for listOptions := (&client.ListOptions{LabelSelector: selector, Limit: cli.PageSize}); ; {
 		var page v1.CodeClaimList
-		if err := kube.List(ctx, &page, options); err != nil {
+		if err := kube.List(ctx, &page, listOptions); err != nil {
 			return fmt.Errorf("list the claims, which takes an administrator: %w", cli.WithInstallHint(err))
 		}
 		for n := range page.Items {
 			spec := &page.Items[n].Spec
-			if (e.domain == "" || spec.Domain == e.domain) && (e.scope.AllNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
+			if (o.domain == "" || spec.Domain == o.domain) && (o.selection.AllNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
 				claims = append(claims, formats.CleanClaim(&page.Items[n]))
 			}
 		}
-		if options.Continue = page.Continue; page.Continue == "" {
+		if listOptions.Continue = page.Continue; page.Continue == "" {
 			break
 		}
 	}
-	if err := e.checkDomain(ctx, kube, len(claims), progress); err != nil {
+	if err := o.checkDomainExists(ctx, kube, len(claims), progress); err != nil {
 		return err
 	}
 	fmt.Fprintf(progress, "Claims: %d.\n", len(claims))
-	return cli.PrintManifests(out, e.output, claims)
+	return cli.PrintManifests(out, o.output, claims)
 }
 
-func (e *exporting) printDomains(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+func (o *options) printDomains(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
 	var list v1.LinkDomainList
 	if err := kube.List(ctx, &list, &client.ListOptions{LabelSelector: selector}); err != nil {
 		return fmt.Errorf("list the LinkDomains: %w", cli.WithInstallHint(err))
 	}
 	var domains []*v1.LinkDomain
 	for n := range list.Items {
-		if e.domain == "" || list.Items[n].Name == e.domain {
+		if o.domain == "" || list.Items[n].Name == o.domain {
 			domains = append(domains, formats.CleanDomain(&list.Items[n]))
 		}
 	}
-	if err := e.checkDomain(ctx, kube, len(domains), progress); err != nil {
+	if err := o.checkDomainExists(ctx, kube, len(domains), progress); err != nil {
 		return err
 	}
 	fmt.Fprintf(progress, "Domains: %d.\n", len(domains))
-	return cli.PrintManifests(out, e.output, domains)
+	return cli.PrintManifests(out, o.output, domains)
 }

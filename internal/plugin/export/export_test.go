@@ -29,13 +29,13 @@ func (oneLinkCluster) List(_ context.Context, list client.ObjectList, _ ...clien
 	return nil
 }
 
-func TestExportFailsForADomainThatNothingHas(t *testing.T) {
+func TestExportFailsForAnUnknownDomainThatMatchesNothing(t *testing.T) {
 	for domain, want := range map[string][3]bool{"typo": {true, true, true}, "default": {}, "gone": {false, true, true}} {
-		e := exporting{cluster: cli.NewCluster(&cobra.Command{}), domain: domain}
+		o := options{cluster: cli.NewCluster(&cobra.Command{}), domain: domain}
 		for n, err := range []error{
-			e.printLinks(t.Context(), oneLinkCluster{}, "docs", io.Discard, io.Discard),
-			e.printClaims(t.Context(), oneLinkCluster{}, labels.Everything(), io.Discard, io.Discard),
-			e.printDomains(t.Context(), oneLinkCluster{}, labels.Everything(), io.Discard, io.Discard),
+			o.printLinks(t.Context(), oneLinkCluster{}, "docs", io.Discard, io.Discard),
+			o.printClaims(t.Context(), oneLinkCluster{}, labels.Everything(), io.Discard, io.Discard),
+			o.printDomains(t.Context(), oneLinkCluster{}, labels.Everything(), io.Discard, io.Discard),
 		} {
 			if (err != nil) != want[n] || err != nil && !strings.Contains(err.Error(), "no LinkDomain") {
 				t.Errorf("%s, export %d: got %v", domain, n, err)

@@ -32,8 +32,8 @@ func entryOf(name string, spec v1.ShortLinkSpec) formats.Entry {
 	return formats.Entry{Link: v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: "docs", Name: name}, Spec: spec}}
 }
 
-func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
-	i := importing{overwrite: true}
+func TestOverwritingKeepsRetiredCodesAndAliasesThatTheRowDoesNotReplace(t *testing.T) {
+	o := options{overwrite: true}
 	for want, spec := range map[string]v1.ShortLinkSpec{
 		"unchanged [b] [leaked]":                 {Code: "a"},
 		"configured [b] [leaked] [keeps its ret": {Code: "a", Target: "https://example.com"},
@@ -42,28 +42,28 @@ func TestImportOverwritesNoRetiredCodeAndNoAliasUnasked(t *testing.T) {
 		"not among the row's: b":                 {Code: "a", Aliases: []string{"c"}},
 		`has retired code "leaked"`:              {Code: "leaked"},
 	} {
-		steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{entryOf("a", spec)})
+		changes, err := o.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{entryOf("a", spec)})
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := steps[0]
+		s := changes[0]
 		if got := fmt.Sprintln(s.outcome, s.Link.Spec.Aliases, s.Link.Spec.RetiredCodes, s.notes, s.refusal); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	steps, err := i.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{
+	changes, err := o.plan(t.Context(), oneLinkCluster{}, "docs", []formats.Entry{
 		entryOf("a", v1.ShortLinkSpec{Code: "a", Target: "https://example.com"}), entryOf("b", v1.ShortLinkSpec{Code: "b"}),
 	})
-	if err != nil || steps[0].refusal != nil || steps[1].refusal == nil {
+	if err != nil || changes[0].refusal != nil || changes[1].refusal == nil {
 		t.Errorf("another row may take an alias that is kept: %v", err)
 	}
 }
 
-func TestImportSuggestsAFormatOnlyIfItUnderstoodNoRow(t *testing.T) {
-	for understood, want := range []bool{true, false} {
-		err := new(importing).report(&formats.Catalog{Problems: []formats.Remark{{Line: 2}}}, understood, io.Discard)
+func TestImportSuggestsAFormatOnlyIfItReadNoLink(t *testing.T) {
+	for linksRead, want := range []bool{true, false} {
+		err := new(options).report(&formats.Catalog{Problems: []formats.Remark{{Line: 2}}}, linksRead, io.Discard)
 		if err == nil || strings.Contains(err.Error(), "--format") != want {
-			t.Errorf("with %d rows understood: got %v", understood, err)
+			t.Errorf("with %d links read: got %v", linksRead, err)
 		}
 	}
 }

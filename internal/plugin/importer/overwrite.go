@@ -9,9 +9,11 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// keepCodes adds to a row's spec what replacing the current one must not lose: every
-// retired code, and the aliases if the row has none. Its notes say what became of them.
-func keepCodes(spec, current *v1.ShortLinkSpec, matching v1.CodeMatching) (notes []string, err error) {
+// preserveCodes copies into a row's spec the codes that overwriting the current spec must not lose:
+// all retired codes, and the aliases if the row has none. It returns notes on which codes are kept
+// and which are lost. It fails if the row would serve a retired code again. The notes and the error
+// are worded to follow the link's name.
+func preserveCodes(spec, current *v1.ShortLinkSpec, matching v1.CodeMatching) (notes []string, err error) {
 	for _, c := range spec.DeclaredCodes() {
 		if code.Contains(current.RetiredCodes, c, matching) {
 			return nil, fmt.Errorf("has retired code %q, which this row would serve again: remove it from the row, or from the link's retiredCodes", c)

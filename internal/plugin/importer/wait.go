@@ -14,29 +14,29 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 )
 
-// await waits until every link is Ready or refused, and reports those that are not Ready.
-func (i *importing) await(ctx context.Context, kube client.Client, steps []*importStep, progress io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, i.timeout)
+// waitUntilReady waits until every link is Ready or refused, and reports those that are not Ready.
+func (o *options) waitUntilReady(ctx context.Context, kube client.Client, changes []*linkChange, progress io.Writer) error {
+	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
-	// Every look lists the namespaces, so a large import looks less often.
-	interval := 250*time.Millisecond + time.Duration(len(steps))*time.Millisecond/2
+	// Each poll lists all links in the namespaces, so a larger import polls less often.
+	interval := 250*time.Millisecond + time.Duration(len(changes))*time.Millisecond/2
 	var links map[client.ObjectKey]*v1.ShortLink
-	told := time.Now()
+	lastProgress := time.Now()
 	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
-		current, err := importedNamespaces(ctx, kube, steps)
+		current, err := listExistingLinks(ctx, kube, changes)
 		if err != nil {
 			return false, err
 		}
 		links = current
 		var pending int
-		for _, step := range steps {
-			if _, settled := cli.WhyNotReady(links[client.ObjectKeyFromObject(&step.Link)]); !settled {
+		for _, change := range changes {
+			if _, settled := cli.WhyNotReady(links[client.ObjectKeyFromObject(&change.Link)]); !settled {
 				pending++
 			}
 		}
-		if pending > 0 && time.Since(told) > 5*time.Second {
-			told = time.Now()
-			fmt.Fprintf(progress, "Waiting for %d of %d links.\n", pending, len(steps))
+		if pending > 0 && time.Since(lastProgress) > 5*time.Second {
+			lastProgress = time.Now()
+			fmt.Fprintf(progress, "Waiting for %d of %d links.\n", pending, len(changes))
 		}
 		return pending == 0, nil
 	})
@@ -44,16 +44,16 @@ func (i *importing) await(ctx context.Context, kube client.Client, steps []*impo
 		return fmt.Errorf("the links were written, but waiting for them failed: %w: see kubectl get shortlinks", err)
 	}
 	var unready int
-	for _, step := range steps {
-		key := client.ObjectKeyFromObject(&step.Link)
+	for _, change := range changes {
+		key := client.ObjectKeyFromObject(&change.Link)
 		if cause, _ := cli.WhyNotReady(links[key]); cause != "" {
 			unready++
-			fmt.Fprintf(progress, "%s, line %d: error: link %s is not ready: %s\n", i.file, step.Line, key, cause)
+			fmt.Fprintf(progress, "%s, line %d: error: link %s is not ready: %s\n", o.file, change.Line, key, cause)
 		}
 	}
 	if unready > 0 {
-		return fmt.Errorf("the links were written, but %d of %d are not ready: remove the causes above, or wait longer with --timeout", unready, len(steps))
+		return fmt.Errorf("the links were written, but %d of %d are not ready: remove the causes above, or wait longer with --timeout", unready, len(changes))
 	}
-	fmt.Fprintf(progress, "Links ready: %d.\n", len(steps))
+	fmt.Fprintf(progress, "Links ready: %d.\n", len(changes))
 	return nil
 }

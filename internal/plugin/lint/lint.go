@@ -16,17 +16,17 @@ import (
 )
 
 // NewCommand returns the lint command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
+func NewCommand(cluster cli.Cluster) *cobra.Command {
 	var output string
 	var strict bool
 	cmd := &cobra.Command{
 		Use:   "lint PATH...|-",
-		Short: "Check manifests, with no cluster",
+		Short: "Check manifests without a cluster",
 		Long: "Report what the API server or the controller would refuse, duplicate codes and redirect cycles, by file and line.\n" +
-			"Links whose codes are not pinned are warnings. Directories are searched, and kustomizations are followed.\n" +
-			"All the paths are taken as one cluster's. Include the LinkDomains, or their policy is not checked.\n" +
-			"A file may hold 64 MiB.",
-		Example: `  # Check a catalog
+			"A link whose code is not pinned gets a warning. Directories are searched, and kustomizations are followed.\n" +
+			"All paths are checked together, as the content of one cluster. A domain's policy is checked only if its\n" +
+			"LinkDomain is among them. A file may have up to 64 MiB.",
+		Example: `  # Check a directory of manifests
   kubectl shortlink lint links/
 
   # Annotate a pull request, and fail on warnings too
@@ -46,8 +46,8 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 			if write == nil {
 				return fmt.Errorf("--output cannot be %q: write text, json or github", output)
 			}
-			// The kubeconfig's namespace is not used, so that every machine gives the same verdict.
-			report, err := lint.Run(cmd.Context(), paths, cmd.InOrStdin(), cmp.Or(kube.NamespaceFlag(), metav1.NamespaceDefault))
+			// The kubeconfig's namespace is not used, so that the result is the same on every machine.
+			report, err := lint.Run(cmd.Context(), paths, cmd.InOrStdin(), cmp.Or(cluster.NamespaceFlag(), metav1.NamespaceDefault))
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "One of text, json, and github for annotations in GitHub Actions.")
+	cmd.Flags().StringVarP(&output, "output", "o", "text", "The output format: text, json, or github for annotations in GitHub Actions.")
 	cmd.Flags().BoolVar(&strict, "strict", false, "Fail on warnings too.")
 	cli.CompleteChoices(cmd, "output", "text", "json", "github")
 	return cmd

@@ -17,26 +17,26 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 )
 
-type pinning struct {
+type options struct {
 	cluster cli.Cluster
 	check   bool
 	dryRun  string
 }
 
 // NewCommand returns the pin command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	p := pinning{cluster: kube}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "pin PATH...",
 		Short: "Write the cluster's generated codes into manifests",
 		Long: "Write the codes that the cluster has generated into the manifests of their links, so that a cluster rebuilt\n" +
 			"from them serves the same URLs. Comments, order, layout and encoding are kept. Directories are searched,\n" +
 			"and kustomize's namespace, namePrefix and nameSuffix are followed. No file outside the paths is changed.\n" +
-			"A file may hold 64 MiB.",
-		Example: `  # Pin a catalog, and see what changed
+			"A file may have up to 64 MiB.",
+		Example: `  # Pin a directory of manifests, and see what changed
   kubectl shortlink pin links/ && git diff
 
-  # Pin a base, under the names that its overlays give its links. Name them all, since they share its codes
+  # Pin a kustomize base. Name all its overlays too: they rename its links, and they share its codes
   kubectl shortlink pin base/ overlays/
 
   # In CI: change nothing, and fail if a code is only in the cluster
@@ -49,25 +49,25 @@ func NewCommand(kube cli.Cluster) *cobra.Command {
 		},
 		ValidArgsFunction: cli.CompleteManifestPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return p.run(cmd.Context(), paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return o.run(cmd.Context(), paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	cmd.Flags().BoolVar(&p.check, "check", false, "Change nothing, and fail if any link is not pinned.")
-	cmd.Flags().StringVar(&p.dryRun, "dry-run", "none", `"client" prints what would be pinned, and changes nothing.`)
+	cmd.Flags().BoolVar(&o.check, "check", false, "Change nothing, and fail if any link is not pinned.")
+	cmd.Flags().StringVar(&o.dryRun, "dry-run", "none", `"client" prints what would be pinned, and changes nothing.`)
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = "client"
 	cli.CompleteChoices(cmd, "dry-run", "none", "client")
 	return cmd
 }
 
-func (p *pinning) run(ctx context.Context, paths []string, out, progress io.Writer) error {
-	if p.dryRun != "none" && p.dryRun != "client" {
-		return fmt.Errorf("--dry-run cannot be %q: write none or client, since pin never writes to the cluster", p.dryRun)
+func (o *options) run(ctx context.Context, paths []string, out, progress io.Writer) error {
+	if o.dryRun != "none" && o.dryRun != "client" {
+		return fmt.Errorf("--dry-run cannot be %q: write none or client, since pin never writes to the cluster", o.dryRun)
 	}
-	kube, namespace, err := p.cluster.Connect(progress)
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
-	dryRun := p.check || p.dryRun == "client"
+	dryRun := o.check || o.dryRun == "client"
 	result, err := pin.Run(ctx, pin.Options{
 		Paths: paths, Namespace: namespace, DryRun: dryRun,
 		List: func(ctx context.Context, namespace string) ([]v1.ShortLink, error) {
@@ -92,10 +92,10 @@ func (p *pinning) run(ctx context.Context, paths []string, out, progress io.Writ
 	}
 	switch {
 	case len(result.Problems) > 0:
-		return fmt.Errorf("not all is pinned (problems: %d): mend what is listed above, and run this again", len(result.Problems))
+		return fmt.Errorf("some links were not pinned (problems: %d): fix what is listed above, and run this again", len(result.Problems))
 	case result.Links == 0:
 		return fmt.Errorf("no ShortLink is in %s: check the path", strings.Join(paths, ", "))
-	case p.check && len(result.Changes) > 0:
+	case o.check && len(result.Changes) > 0:
 		return fmt.Errorf("%d of %d links have codes that only the cluster knows: run this without --check, and commit the result", len(result.Changes), result.Links)
 	}
 	rest := "the rest needed nothing"

@@ -18,7 +18,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/qr"
 )
 
-type qrDrawing struct {
+type options struct {
 	question *lookup.Question
 	format   *cli.OutputFormat
 	file     string
@@ -27,43 +27,43 @@ type qrDrawing struct {
 }
 
 // NewCommand returns the qr command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	d := qrDrawing{question: lookup.NewQuestion(kube)}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{question: lookup.NewQuestion(cluster)}
 	cmd := &cobra.Command{
 		Use:   "qr CODE|URL",
 		Short: "Draw a short URL's QR code, in the terminal or a file",
-		Long:  "Draw the QR code of a short URL. A code that no link serves is refused, so that a slip does not get printed.",
+		Long:  "Draw the QR code of a short URL. A code that no link serves is refused, so that a typo does not end up in print.",
 		Example: `  # Scan it from the screen
   kubectl shortlink qr handbook
 
   # Write a file for print
   kubectl shortlink qr https://go.example.com/handbook --file handbook.svg`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if d.file != "" && !cmd.Flags().Changed("output") {
-				ending := strings.Replace(strings.ToLower(filepath.Ext(d.file)), ".txt", ".text", 1)
-				if d.format.Set(strings.TrimPrefix(ending, ".")) != nil {
-					return fmt.Errorf("--file %q does not tell the format: end it in .png, .svg or .txt, or give --output", d.file)
+			if o.file != "" && !cmd.Flags().Changed("output") {
+				extension := strings.Replace(strings.ToLower(filepath.Ext(o.file)), ".txt", ".text", 1)
+				if o.format.Set(strings.TrimPrefix(extension, ".")) != nil {
+					return fmt.Errorf("--file %q does not tell the format: end it in .png, .svg or .txt, or give --output", o.file)
 				}
 			}
-			return d.run(cmd.Context(), args[0], cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return o.run(cmd.Context(), args[0], cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	d.question.AddTo(cmd)
-	d.format = cli.AddOutputFlag(cmd, "text", "png", "svg")
-	cmd.Flags().StringVar(&d.file, "file", "", "The file to write, in the format of its ending. Unset, standard output.")
-	cmd.Flags().IntVar(&d.size, "size", qr.DefaultSize, fmt.Sprintf("An image's side, %d to %d pixels.", qr.MinSize, qr.MaxSize))
-	cmd.Flags().BoolVar(&d.invert, "invert", false, "Draw text for light letters on a dark ground, with no colours.")
+	o.question.AddTo(cmd)
+	o.format = cli.AddOutputFlag(cmd, "text", "png", "svg")
+	cmd.Flags().StringVar(&o.file, "file", "", "The file to write. Its extension sets the format, unless --output is given. The default is standard output.")
+	cmd.Flags().IntVar(&o.size, "size", qr.DefaultSize, fmt.Sprintf("The width and height of an image, from %d to %d pixels.", qr.MinSize, qr.MaxSize))
+	cmd.Flags().BoolVar(&o.invert, "invert", false, "Draw text output for a terminal with light text on a dark background, without using colors.")
 	return cmd
 }
 
-func (d *qrDrawing) run(ctx context.Context, asked string, out, progress io.Writer) error {
-	if err := qr.CheckSize(d.size); err != nil {
+func (o *options) run(ctx context.Context, codeOrURL string, out, progress io.Writer) error {
+	if err := qr.CheckSize(o.size); err != nil {
 		return fmt.Errorf("--%w", err)
 	}
-	if d.format.String() == "png" && d.file == "" && printers.IsTerminal(out) {
+	if o.format.String() == "png" && o.file == "" && printers.IsTerminal(out) {
 		return errors.New("a PNG would garble the terminal: give --file, or redirect the output")
 	}
-	found, err := d.question.Answer(ctx, asked, progress)
+	found, err := o.question.Answer(ctx, codeOrURL, progress)
 	switch {
 	case err != nil:
 		return err
@@ -76,22 +76,22 @@ func (d *qrDrawing) run(ctx context.Context, asked string, out, progress io.Writ
 	if err != nil {
 		return err
 	}
-	var picture []byte
-	switch d.format.String() {
+	var content []byte
+	switch o.format.String() {
 	case "png":
-		picture, err = matrix.PNG(d.size)
+		content, err = matrix.PNG(o.size)
 	case "svg":
-		picture, err = matrix.SVG(d.size)
+		content, err = matrix.SVG(o.size)
 	default:
-		picture = halfBlocks(matrix, d.invert, d.file == "" && !d.invert && printers.AllowsColorOutput(out))
+		content = halfBlocks(matrix, o.invert, o.file == "" && !o.invert && printers.AllowsColorOutput(out))
 	}
 	if err != nil {
 		return err
 	}
-	if d.file == "" {
-		_, err = out.Write(picture)
+	if o.file == "" {
+		_, err = out.Write(content)
 	} else {
-		err = os.WriteFile(d.file, picture, 0o644)
+		err = os.WriteFile(o.file, content, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("write the QR code: %w: choose another --file", err)
@@ -100,11 +100,12 @@ func (d *qrDrawing) run(ctx context.Context, asked string, out, progress io.Writ
 	return nil
 }
 
-// halfBlocks draws two rows of modules a line, which makes them square. With
-// colour it is black on white whatever the terminal's theme, as scanners expect.
-func halfBlocks(matrix qr.Matrix, invert, colour bool) (text []byte) {
+// halfBlocks draws a QR code with block characters. A character is about twice as high as it is
+// wide, so each line holds two rows of the code. With color, it is black on white whatever the
+// terminal's theme, which is what scanners expect.
+func halfBlocks(matrix qr.Matrix, invert, color bool) (text []byte) {
 	for y := 0; y < len(matrix); y += 2 {
-		if colour {
+		if color {
 			text = append(text, "\x1b[30;107m"...)
 		}
 		for x := range matrix[y] {
@@ -120,7 +121,7 @@ func halfBlocks(matrix qr.Matrix, invert, colour bool) (text []byte) {
 				text = append(text, ' ')
 			}
 		}
-		if colour {
+		if color {
 			text = append(text, "\x1b[0m"...)
 		}
 		text = append(text, '\n')

@@ -17,107 +17,113 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
-// releaseStep is one claim that may go, as it was read.
+// releaseStep is one claim to release or hand over, in the version that was read for the plan.
 type releaseStep struct {
 	claim *v1.CodeClaim
-	// owner is who gets it, if it is handed over.
+	// owner is the claim's new owner, with --to. It has no name if the code is only reserved for a namespace.
 	owner v1.LinkReference
-	// waiting are the links of other namespaces that would race for it.
+	// waiting names the links of other namespaces that declare the code, and would race for it once it is free.
 	waiting []string
 }
 
-func (r *releasing) plan(ctx context.Context, kube client.Client, namespace string) ([]releaseStep, error) {
-	claims, err := claimsOf(ctx, kube, r.domain)
+// plan reads all claims and links, and returns the claims to release, in a safe order.
+func (o *options) plan(ctx context.Context, kube client.Client, namespace string) ([]releaseStep, error) {
+	claims, err := listClaims(ctx, kube, o.domain)
 	if err != nil {
-		return nil, forAdministrators(err)
+		return nil, withAdministratorHint(err)
 	}
 	links, err := cli.ListLinks(ctx, kube, "", labels.Everything())
 	if err != nil {
-		return nil, forAdministrators(err)
+		return nil, withAdministratorHint(err)
 	}
-	// The deepest go first, since a code is kept for as long as one under it is.
-	// Sort now: uses points into the slice.
+	// Put nested codes first, because "team" can be released only after "team/docs". This has to
+	// happen before newDependents, which keeps pointers into the slice.
 	slices.SortFunc(claims, func(a, b v1.CodeClaim) int {
 		return cmp.Or(cmp.Compare(strings.Count(b.Spec.Code, "/"), strings.Count(a.Spec.Code, "/")),
 			cmp.Compare(a.Spec.Domain, b.Spec.Domain), cmp.Compare(a.Spec.Code, b.Spec.Code))
 	})
-	uses := newCodeUses(links, claims)
-	if !r.orphaned {
-		step, err := r.planOne(claims, links, uses)
+	deps := newDependents(links, claims)
+	if !o.orphaned {
+		step, err := o.planOne(claims, links, deps)
 		return []releaseStep{step}, err
 	}
 	var plan []releaseStep
 	for i := range claims {
 		claim := &claims[i]
-		if (r.allNamespaces || claim.Spec.Link.Namespace == namespace) && time.Since(claim.CreationTimestamp.Time) >= r.age &&
-			uses.keep(claim, client.ObjectKey{}) == nil {
-			plan = append(plan, releaseStep{claim: claim, waiting: uses.waiting(claim)})
-			uses.going[claim.Name] = true
+		if (o.allNamespaces || claim.Spec.Link.Namespace == namespace) && time.Since(claim.CreationTimestamp.Time) >= o.age &&
+			deps.reasonToKeep(claim, client.ObjectKey{}) == nil {
+			plan = append(plan, releaseStep{claim: claim, waiting: deps.waiting(claim)})
+			deps.releasing[claim.Name] = true
 		}
 	}
 	return plan, nil
 }
 
-func (r *releasing) planOne(claims []v1.CodeClaim, links []v1.ShortLink, uses *codeUses) (releaseStep, error) {
+// planOne plans the release or handover of the one code that the user named, or says why it is not
+// possible.
+func (o *options) planOne(claims []v1.CodeClaim, links []v1.ShortLink, deps *dependents) (releaseStep, error) {
 	i := slices.IndexFunc(claims, func(claim v1.CodeClaim) bool {
-		return code.Same(claim.Spec.Code, r.code, claim.Spec.CodeMatching) && code.Binding(&claim)
+		return code.Same(claim.Spec.Code, o.code, claim.Spec.CodeMatching) && code.Binding(&claim)
 	})
-	if i < 0 && cli.StartsLikeHost(r.code) {
-		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q: if it is a short URL, %s", r.code, r.domain, giveTheCode)
+	if i < 0 && cli.StartsLikeHost(o.code) {
+		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q: if it is a short URL, %s", o.code, o.domain, urlAdvice)
 	}
 	if i < 0 {
-		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q, so it is free: check the spelling and --domain", r.code, r.domain)
+		return releaseStep{}, fmt.Errorf("code %q has no claim in domain %q, so it is free: check the spelling and --domain", o.code, o.domain)
 	}
 	claim := &claims[i]
-	step := releaseStep{claim: claim, waiting: uses.waiting(claim)}
-	// A code is unique in its domain, so the context's namespace says nothing about it.
-	if named, owner := r.cluster.NamespaceFlag(), claim.Spec.Link.Namespace; named != "" && named != owner {
-		return step, fmt.Errorf("code %q belongs to namespace %q, not %q: check the code and --domain, or give --namespace %[2]s", r.code, owner, named)
+	step := releaseStep{claim: claim, waiting: deps.waiting(claim)}
+	// A code is unique in its domain, so the context's namespace does not matter. But if the user gave
+	// --namespace, it has to be the owner's.
+	if named, owner := o.cluster.NamespaceFlag(), claim.Spec.Link.Namespace; named != "" && named != owner {
+		return step, fmt.Errorf("code %q belongs to namespace %q, not %q: check the code and --domain, or give --namespace %[2]s", o.code, owner, named)
 	}
-	if r.to != "" {
-		n := slices.IndexFunc(links, func(link v1.ShortLink) bool { return client.ObjectKeyFromObject(&link) == r.recipient })
+	if o.to != "" {
+		n := slices.IndexFunc(links, func(link v1.ShortLink) bool { return client.ObjectKeyFromObject(&link) == o.recipient })
 		if n < 0 {
-			return step, fmt.Errorf("link %s does not exist: create it with code %q first, and it will wait", r.to, r.code)
+			return step, fmt.Errorf("link %s does not exist: create it with code %q first, and it will wait", o.to, o.code)
 		}
 		spec, matching := &links[n].Spec, claim.Spec.CodeMatching
-		step.owner.Namespace = r.recipient.Namespace
+		step.owner.Namespace = o.recipient.Namespace
 		switch {
-		case spec.Domain != r.domain:
-			return step, fmt.Errorf("link %s is in domain %q, not %q: change its spec.domain first", r.to, spec.Domain, r.domain)
-		case route.Wants(spec, &v1.CodeClaimSpec{Domain: r.domain, Code: r.code, CodeMatching: matching}):
-			step.owner.Name = r.recipient.Name
+		case spec.Domain != o.domain:
+			return step, fmt.Errorf("link %s is in domain %q, not %q: change its spec.domain first", o.to, spec.Domain, o.domain)
+		case route.Wants(spec, &v1.CodeClaimSpec{Domain: o.domain, Code: o.code, CodeMatching: matching}):
+			step.owner.Name = o.recipient.Name
 		case !slices.ContainsFunc(spec.DeclaredCodes(), func(c string) bool {
-			return code.Contains(slices.Collect(code.Ancestors(c)), r.code, matching)
+			return code.Contains(slices.Collect(code.Ancestors(c)), o.code, matching)
 		}):
-			return step, fmt.Errorf("link %s does not ask for code %q: make it the link's code or an alias first", r.to, r.code)
+			return step, fmt.Errorf("link %s does not ask for code %q: make it the link's code or an alias first", o.to, o.code)
 		}
 		if step.owner == claim.Spec.Link {
-			return step, fmt.Errorf("link %s has code %q already: there is nothing to hand over", r.to, r.code)
+			return step, fmt.Errorf("link %s has code %q already: there is nothing to hand over", o.to, o.code)
 		}
 	}
-	return step, uses.keep(claim, r.recipient)
+	return step, deps.reasonToKeep(claim, o.recipient)
 }
 
-// stillPlanned fails unless every confirmed step is in the plan of now, with its claim unchanged.
-func stillPlanned(confirmed, now []releaseStep) error {
+// verifyUnchanged fails unless every step that the user confirmed is also in the current plan, with
+// the same version of its claim and the same new owner.
+func verifyUnchanged(confirmed, now []releaseStep) error {
 	current := map[string]releaseStep{}
 	for _, step := range now {
 		current[step.claim.Name] = step
 	}
 	for _, step := range confirmed {
 		if again, ok := current[step.claim.Name]; !ok || again.claim.ResourceVersion != step.claim.ResourceVersion || again.owner != step.owner {
-			return changedMeanwhile(step.claim)
+			return changedError(step.claim)
 		}
 	}
 	return nil
 }
 
-func changedMeanwhile(claim *v1.CodeClaim) error {
+func changedError(claim *v1.CodeClaim) error {
 	return fmt.Errorf("the claim on code %q, or a link that uses it, changed meanwhile: run this again to see how it stands", claim.Spec.Code)
 }
 
-// checkHolder reads a claim's link once more, since a long run outlasts its plan.
-func checkHolder(ctx context.Context, kube client.Client, claim *v1.CodeClaim) error {
+// verifyStillUnwanted reads a claim's link again just before the write, and fails if that link
+// wants the code. Releasing many codes takes time, in which a link may come back.
+func verifyStillUnwanted(ctx context.Context, kube client.Client, claim *v1.CodeClaim) error {
 	holder := client.ObjectKey{Namespace: claim.Spec.Link.Namespace, Name: claim.Spec.Link.Name}
 	if holder.Name == "" {
 		return nil
@@ -126,20 +132,20 @@ func checkHolder(ctx context.Context, kube client.Client, claim *v1.CodeClaim) e
 	if err := kube.Get(ctx, holder, &link); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("read link %s, which holds code %q: %w", holder, claim.Spec.Code, err)
 	} else if err == nil && route.Wants(&link.Spec, &claim.Spec) {
-		return changedMeanwhile(claim)
+		return changedError(claim)
 	}
 	return nil
 }
 
-// claimsOf lists the claims of a domain, or of all if it is empty.
-func claimsOf(ctx context.Context, kube client.Client, domain string) (claims []v1.CodeClaim, err error) {
+// listClaims lists the claims of a domain, page by page. An empty domain means all domains.
+func listClaims(ctx context.Context, kube client.Client, domain string) (claims []v1.CodeClaim, err error) {
 	for next := ""; ; {
-		options := []client.ListOption{client.Limit(cli.PageSize), client.Continue(next)}
+		listOptions := []client.ListOption{client.Limit(cli.PageSize), client.Continue(next)}
 		if domain != "" {
-			options = append(options, client.MatchingFields{"spec.domain": domain})
+			listOptions = append(listOptions, client.MatchingFields{"spec.domain": domain})
 		}
 		var page v1.CodeClaimList
-		if err := kube.List(ctx, &page, options...); err != nil {
+		if err := kube.List(ctx, &page, listOptions...); err != nil {
 			return nil, fmt.Errorf("list claims: %w", cli.WithInstallHint(err))
 		}
 		if claims, next = append(claims, page.Items...), page.Continue; next == "" {

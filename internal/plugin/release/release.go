@@ -25,84 +25,85 @@ import (
 )
 
 const (
-	maxAgeDays  = 36500
-	giveTheCode = "give its code and --domain, which kubectl shortlink expand shows"
+	maxAgeDays = 36500
+	urlAdvice  = "give its code and --domain, which kubectl shortlink expand shows"
 )
 
-type releasing struct {
+type options struct {
 	cluster                      cli.Cluster
 	domain, to, olderThan        string
 	dryRun                       string
 	orphaned, allNamespaces, yes bool
 
+	// validateArguments fills in the rest.
 	code      string
 	recipient client.ObjectKey
 	age       time.Duration
 }
 
 // NewCommand returns the release command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	r := releasing{cluster: kube}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "release CODE | --orphaned --older-than AGE",
-		Short: "Free a code that no link wants, or hand it over (for administrators)",
-		Long: "Free a code that no link wants. Any namespace can then take it, and with it the visitors of every printed copy.\n" +
-			"With --to, the claim is rewritten in one step, so the code is never free.",
+		Short: "Free an unused code, or hand it to another link (for administrators)",
+		Long: "Free a code that no link uses. Any namespace can then take it, and will get everyone who follows the old short URL.\n" +
+			"With --to, the claim is rewritten in one step, so nobody else can take the code in between.",
 		Example: `  # Free the code of a deleted link
   kubectl shortlink release handbook
 
   # Hand it to a link that declares it
   kubectl shortlink release handbook --to people/handbook
 
-  # See which codes, claimed over 90 days ago, no link wants
+  # List the unused codes that were claimed over 90 days ago
   kubectl shortlink release --orphaned --older-than 90d -A --dry-run=client`,
-		ValidArgsFunction: kube.CompleteFromCluster(r.claimedCodes),
+		ValidArgsFunction: cluster.CompleteFromCluster(o.claimedCodes),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := r.readArguments(args); err != nil {
+			if err := o.validateArguments(args); err != nil {
 				return err
 			}
-			return r.run(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return o.run(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&r.domain, "domain", "", `The name of a LinkDomain. Unset, "default" for a code, and all with --orphaned.`)
-	flags.StringVar(&r.to, "to", "", "The `namespace/name` of the link that gets the code. It must declare it, or a code under it.")
-	flags.BoolVar(&r.orphaned, "orphaned", false, "Free every code of the namespace that no link wants.")
-	flags.StringVar(&r.olderThan, "older-than", "", "With --orphaned, the least `age` of a claim, such as 90d or 12h. It counts from the claim, not from its link's deletion.")
-	flags.BoolVarP(&r.allNamespaces, "all-namespaces", "A", false, "With --orphaned, take the codes of every namespace.")
-	flags.BoolVarP(&r.yes, "yes", "y", false, "Do not ask for confirmation.")
-	flags.StringVar(&r.dryRun, "dry-run", "none", `"client" only reads, and "server" has the API server check each change. Neither stores it.`)
+	flags.StringVar(&o.domain, "domain", "", `The name of a LinkDomain. The default is "default" for one code, and all domains with --orphaned.`)
+	flags.StringVar(&o.to, "to", "", "The `namespace/name` of the link that gets the code. That link must declare the code, or a code under it.")
+	flags.BoolVar(&o.orphaned, "orphaned", false, "Free all codes of the namespace that no link uses.")
+	flags.StringVar(&o.olderThan, "older-than", "", "With --orphaned, the minimum `age` of a claim, such as 90d or 12h. It counts from when the code was claimed, not from when its link was deleted.")
+	flags.BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "With --orphaned, free codes in all namespaces.")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "Do not ask for confirmation.")
+	flags.StringVar(&o.dryRun, "dry-run", "none", `Change nothing: "client" only reads, and "server" also has the API server check each change.`)
 	return cmd
 }
 
-func (r *releasing) readArguments(args []string) (err error) {
+func (o *options) validateArguments(args []string) (err error) {
+	if err := cmp.Or(cli.ValidateDryRun(o.dryRun), cli.ValidateDomain(o.domain)); err != nil {
+		return err
+	}
 	switch {
-	case r.dryRun != "none" && r.dryRun != "client" && r.dryRun != "server":
-		return fmt.Errorf("--dry-run cannot be %q: write none, client or server", r.dryRun)
-	case r.domain != "" && len(validation.IsDNS1123Subdomain(r.domain)) > 0:
-		return fmt.Errorf("--domain %q is not the name of a LinkDomain: see kubectl get linkdomains", r.domain)
-	case r.orphaned && (len(args) > 0 || r.to != ""):
+	case o.orphaned && (len(args) > 0 || o.to != ""):
 		return errors.New("--orphaned takes no code and no --to: leave out one or the other")
-	case r.orphaned && r.olderThan == "":
+	case o.orphaned && o.olderThan == "":
 		return errors.New("--older-than is required with --orphaned: give an age such as 90d, or 0s for every claim")
-	case r.orphaned:
-		r.age, err = parseClaimAge(r.olderThan)
+	case o.orphaned:
+		o.age, err = parseClaimAge(o.olderThan)
 		return err
 	case len(args) != 1:
 		return fmt.Errorf("release takes one code, not %d: name one, or give --orphaned and --older-than", len(args))
-	case r.olderThan != "" || r.allNamespaces:
+	case o.olderThan != "" || o.allNamespaces:
 		return errors.New("--older-than and --all-namespaces belong to --orphaned: leave them out for one code")
 	case strings.Contains(args[0], "://"):
-		return fmt.Errorf("%.140q is a URL: %s", args[0], giveTheCode)
+		return fmt.Errorf("%.140q is a URL: %s", args[0], urlAdvice)
 	}
-	r.code, r.domain = args[0], cmp.Or(r.domain, v1.DefaultDomain)
-	r.recipient.Namespace, r.recipient.Name, _ = strings.Cut(r.to, "/")
-	if r.to != "" && len(validation.IsDNS1123Label(r.recipient.Namespace))+len(validation.IsDNS1123Subdomain(r.recipient.Name)) > 0 {
-		return fmt.Errorf("--to %q does not name a link: write namespace/name", r.to)
+	o.code, o.domain = args[0], cmp.Or(o.domain, v1.DefaultDomain)
+	o.recipient.Namespace, o.recipient.Name, _ = strings.Cut(o.to, "/")
+	if o.to != "" && len(validation.IsDNS1123Label(o.recipient.Namespace))+len(validation.IsDNS1123Subdomain(o.recipient.Name)) > 0 {
+		return fmt.Errorf("--to %q does not name a link: write namespace/name", o.to)
 	}
-	return code.Validate(r.code, v1.MatchExact)
+	return code.Validate(o.code, v1.MatchExact)
 }
 
+// parseClaimAge reads a Go duration such as 12h, or a number of days such as 90d.
 func parseClaimAge(text string) (time.Duration, error) {
 	const day = 24 * time.Hour
 	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
@@ -115,37 +116,38 @@ func parseClaimAge(text string) (time.Duration, error) {
 	return 0, fmt.Errorf("--older-than cannot be %q: write an age such as 90d or 12h, up to %dd", text, maxAgeDays)
 }
 
-func (r *releasing) run(ctx context.Context, in io.Reader, out, progress io.Writer) error {
-	kube, namespace, err := r.cluster.Connect(progress)
+func (o *options) run(ctx context.Context, in io.Reader, out, progress io.Writer) error {
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
-	plan, err := r.plan(ctx, kube, namespace)
+	plan, err := o.plan(ctx, kube, namespace)
 	if err != nil {
 		return err
 	}
 	if len(plan) == 0 {
-		fmt.Fprintln(progress, "Found no code that is so old and that no link wants.")
+		fmt.Fprintln(progress, "Found no unused code that is older than --older-than.")
 		return nil
 	}
 	if err := cli.PrintTable(progress, planRows(plan)); err != nil {
 		return err
 	}
-	if !r.yes && r.dryRun == "none" {
-		if err := r.confirm(ctx, in, progress, len(plan)); err != nil {
+	if !o.yes && o.dryRun == "none" {
+		if err := o.confirm(ctx, in, progress, len(plan)); err != nil {
 			return err
 		}
-		// A link can come back without a change to its claim, which no precondition would catch.
-		now, err := r.plan(ctx, kube, namespace)
+		// Plan again, because a deleted link may have been applied again while the user was deciding.
+		// That does not change its claim, so the preconditions on the write would not catch it.
+		now, err := o.plan(ctx, kube, namespace)
 		if err != nil {
 			return err
 		}
-		if err := stillPlanned(plan, now); err != nil {
+		if err := verifyUnchanged(plan, now); err != nil {
 			return err
 		}
 	}
 	for i, step := range plan {
-		if err := r.carryOut(ctx, kube, step, out); err != nil {
+		if err := o.execute(ctx, kube, step, out); err != nil {
 			return fmt.Errorf("%w (%d of %d codes were done)", err, i, len(plan))
 		}
 	}
@@ -164,14 +166,14 @@ func planRows(plan []releaseStep) [][]string {
 	return rows
 }
 
-func (r *releasing) confirm(ctx context.Context, in io.Reader, progress io.Writer, codes int) error {
-	if r.to != "" {
-		fmt.Fprintf(progress, "Printed copies will lead to link %s. Hand the code over? [y/N] ", r.to)
+func (o *options) confirm(ctx context.Context, in io.Reader, progress io.Writer, codes int) error {
+	if o.to != "" {
+		fmt.Fprintf(progress, "Printed copies will lead to link %s. Hand the code over? [y/N] ", o.to)
 	} else {
 		fmt.Fprintf(progress, "Printed copies will lead to whoever takes a code next. Release %d? [y/N] ", codes)
 	}
 	answers := make(chan string, 1)
-	go func() { // a read cannot be interrupted
+	go func() { // a read cannot be canceled, so it runs on its own and Ctrl-C still works
 		line, _ := bufio.NewReader(io.LimitReader(in, 64)).ReadString('\n')
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
@@ -186,21 +188,23 @@ func (r *releasing) confirm(ctx context.Context, in io.Reader, progress io.Write
 	return errors.New("not confirmed, so nothing was changed: answer y, or give --yes")
 }
 
-func (r *releasing) carryOut(ctx context.Context, kube client.Client, step releaseStep, out io.Writer) error {
-	claim, done := step.claim, "released"
-	if err := checkHolder(ctx, kube, claim); err != nil {
+// execute deletes a claim, or rewrites it for --to. Either write fails if the claim has changed
+// since it was read.
+func (o *options) execute(ctx context.Context, kube client.Client, step releaseStep, out io.Writer) error {
+	claim, outcome := step.claim, "released"
+	if err := verifyStillUnwanted(ctx, kube, claim); err != nil {
 		return err
 	}
-	if r.dryRun == "server" {
+	if o.dryRun == "server" {
 		kube = client.NewDryRunClient(kube)
 	}
-	if r.to != "" {
-		done = "handed to " + r.to
+	if o.to != "" {
+		outcome = "handed to " + o.to
 	}
 	var err error
 	switch {
-	case r.dryRun == "client":
-	case r.to == "":
+	case o.dryRun == "client":
+	case o.to == "":
 		err = kube.Delete(ctx, claim, client.Preconditions{UID: &claim.UID, ResourceVersion: &claim.ResourceVersion})
 	default:
 		claim.Spec.Link, claim.Spec.Origin = step.owner, v1.OriginDeclared
@@ -210,26 +214,28 @@ func (r *releasing) carryOut(ctx context.Context, kube client.Client, step relea
 		err = kube.Update(ctx, claim, client.FieldOwner(cli.FieldOwner))
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return changedMeanwhile(claim)
+		return changedError(claim)
 	} else if err != nil {
-		return fmt.Errorf("release code %q: %w", claim.Spec.Code, forAdministrators(err))
+		return fmt.Errorf("release code %q: %w", claim.Spec.Code, withAdministratorHint(err))
 	}
-	if r.dryRun != "none" {
-		done += " (" + r.dryRun + " dry run)"
+	if o.dryRun != "none" {
+		outcome += " (" + o.dryRun + " dry run)"
 	}
-	_, err = fmt.Fprintf(out, "code %q of domain %q %s\n", claim.Spec.Code, claim.Spec.Domain, done)
+	_, err = fmt.Fprintf(out, "code %q of domain %q %s\n", claim.Spec.Code, claim.Spec.Domain, outcome)
 	return err
 }
 
-func (r *releasing) claimedCodes(ctx context.Context, kube client.Client, _ string) (codes []string, err error) {
-	claims, err := claimsOf(ctx, kube, cmp.Or(r.domain, v1.DefaultDomain))
+// claimedCodes lists the codes for shell completion.
+func (o *options) claimedCodes(ctx context.Context, kube client.Client, _ string) (codes []string, err error) {
+	claims, err := listClaims(ctx, kube, cmp.Or(o.domain, v1.DefaultDomain))
 	for i := range claims {
 		codes = append(codes, claims[i].Spec.Code)
 	}
 	return codes, err
 }
 
-func forAdministrators(err error) error {
+// withAdministratorHint adds advice to an error that says that the user lacks a permission.
+func withAdministratorHint(err error) error {
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w: ask an administrator to release it", err)
 	}

@@ -18,21 +18,21 @@ func TestAPrefixIsKeptForALinkThatHasNoClaimYet(t *testing.T) {
 		matching             v1.CodeMatching
 		kept                 bool
 	}{
-		"a code":                  {namespace: "a", spec: v1.ShortLinkSpec{Code: "eng/y"}, kept: true},
-		"a deep alias":            {namespace: "a", spec: v1.ShortLinkSpec{Aliases: []string{"eng/y/z"}}, kept: true},
-		"a retired code":          {namespace: "a", spec: v1.ShortLinkSpec{RetiredCodes: []string{"eng/y"}}, kept: true},
-		"another case, ignored":   {namespace: "a", spec: v1.ShortLinkSpec{Code: "ENG/y"}, matching: v1.MatchIgnoreCase, kept: true},
-		"another case":            {namespace: "a", spec: v1.ShortLinkSpec{Code: "ENG/y"}, matching: v1.MatchExact},
-		"a longer word":           {namespace: "a", spec: v1.ShortLinkSpec{Code: "engine/y"}},
-		"another domain":          {namespace: "a", spec: v1.ShortLinkSpec{Code: "eng/y", Domain: "other"}},
-		"a stranger's wish":       {namespace: "b", spec: v1.ShortLinkSpec{Code: "eng/y"}},
-		"handed to a stranger":    {namespace: "a", recipient: "b", spec: v1.ShortLinkSpec{Code: "eng/y"}, kept: true},
-		"handed to its neighbour": {namespace: "a", recipient: "a", spec: v1.ShortLinkSpec{Code: "eng/y"}},
+		"a code":                      {namespace: "a", spec: v1.ShortLinkSpec{Code: "eng/y"}, kept: true},
+		"a deep alias":                {namespace: "a", spec: v1.ShortLinkSpec{Aliases: []string{"eng/y/z"}}, kept: true},
+		"a retired code":              {namespace: "a", spec: v1.ShortLinkSpec{RetiredCodes: []string{"eng/y"}}, kept: true},
+		"another case, ignored":       {namespace: "a", spec: v1.ShortLinkSpec{Code: "ENG/y"}, matching: v1.MatchIgnoreCase, kept: true},
+		"another case":                {namespace: "a", spec: v1.ShortLinkSpec{Code: "ENG/y"}, matching: v1.MatchExact},
+		"a longer word":               {namespace: "a", spec: v1.ShortLinkSpec{Code: "engine/y"}},
+		"another domain":              {namespace: "a", spec: v1.ShortLinkSpec{Code: "eng/y", Domain: "other"}},
+		"another namespace":           {namespace: "b", spec: v1.ShortLinkSpec{Code: "eng/y"}},
+		"handed to another namespace": {namespace: "a", recipient: "b", spec: v1.ShortLinkSpec{Code: "eng/y"}, kept: true},
+		"handed within its namespace": {namespace: "a", recipient: "a", spec: v1.ShortLinkSpec{Code: "eng/y"}},
 	} {
 		link := v1.ShortLink{Spec: c.spec}
 		link.Namespace, link.Name = c.namespace, "refused"
 		claim := &v1.CodeClaim{Spec: v1.CodeClaimSpec{Code: "eng", CodeMatching: c.matching, Link: v1.LinkReference{Namespace: "a"}}}
-		err := newCodeUses([]v1.ShortLink{link}, nil).keep(claim, client.ObjectKey{Namespace: c.recipient})
+		err := newDependents([]v1.ShortLink{link}, nil).reasonToKeep(claim, client.ObjectKey{Namespace: c.recipient})
 		if (err != nil) != c.kept {
 			t.Errorf("%s gives %v, want kept to be %t", name, err, c.kept)
 		}

@@ -25,17 +25,18 @@ import (
 const (
 	historyPath     = "urlshortener/v1/url/history"
 	historyTimeout  = 30 * time.Second
-	historyAttempts = 5
-	maxHistoryBytes = 16 << 20 // of one page
+	maxAttempts     = 5
+	maxHistoryBytes = 16 << 20 // the limit for one page
 	maxHistoryPages = 50_000
 )
 
 var errNoToken = errors.New("your kubeconfig has no token, and the API takes nothing else: give --token, such as one from kubectl create token")
 
-// historyClient reads the REST API's history, with the user's token.
+// historyClient reads the REST API's history, which lists links with their clicks. It authenticates
+// with the user's Kubernetes token.
 type historyClient struct {
-	base *url.URL
-	web  *http.Client
+	base       *url.URL
+	httpClient *http.Client
 }
 
 type historyPage struct {
@@ -80,22 +81,24 @@ func (counts historyCounts) byValue() map[string]int64 {
 	return values
 }
 
-func newHistoryClient(kube cli.Cluster, address, caFile string) (*historyClient, error) {
+// newHistoryClient returns a client for the API at address. It makes sure that the user's token
+// goes to that address only, and in plain text only to loopback.
+func newHistoryClient(cluster cli.Cluster, address, caFile string) (*historyClient, error) {
 	base, err := url.Parse(address)
-	// The address is not repeated, since a wrong one may hold a token.
+	// The error does not quote the address, because an invalid one may hold a token.
 	if err != nil || len(address) > v1.MaxTargetLength || base.Hostname() == "" || base.Scheme != "https" && base.Scheme != "http" ||
 		base.User != nil || strings.ContainsAny(address, "?#") {
 		return nil, errors.New("--api-url must be the REST API's address, with no user or query: write one such as https://shortlink-api.example.com")
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
 	if base.Scheme == "http" {
-		errPlain := errors.New("--api-url would send your token over plain HTTP: use https, or a port-forward to 127.0.0.1")
+		errPlainHTTP := errors.New("--api-url would send your token over plain HTTP: use https, or a port-forward to 127.0.0.1")
 		if ip, _ := netip.ParseAddr(base.Hostname()); !ip.IsLoopback() && base.Hostname() != "localhost" {
-			return nil, errPlain
+			return nil, errPlainHTTP
 		}
 		dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 			if to, _ := netip.ParseAddrPort(address); !to.Addr().IsLoopback() {
-				return errPlain // localhost is whatever the resolver says
+				return errPlainHTTP // the name localhost could resolve to any address
 			}
 			return nil
 		}}
@@ -108,24 +111,25 @@ func newHistoryClient(kube cli.Cluster, address, caFile string) (*historyClient,
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: authorities}
 	}
-	config, err := kube.RESTConfig()
+	config, err := cluster.RESTConfig()
 	if err != nil {
 		return nil, err
 	}
 	if config.Impersonate.UserName != "" {
 		return nil, errors.New("the REST API cannot impersonate: leave out --as, and give that user's --token")
 	}
-	// These are the wrappers that get a token from a file, a credential plugin or a provider.
-	signed, err := rest.HTTPWrappersForConfig(config, bearerOnly{transport})
+	// client-go's wrappers add the token, whether it comes from a file, a credential plugin or an auth provider.
+	authenticated, err := rest.HTTPWrappersForConfig(config, bearerOnly{transport})
 	if err != nil {
 		return nil, fmt.Errorf("read your credentials: %w: give --token", err)
 	}
 	// A redirect would take the token to an address that the user did not name.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &historyClient{base: base, web: &http.Client{Transport: signed, Timeout: historyTimeout, CheckRedirect: stay}}, nil
+	refuseRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &historyClient{base: base, httpClient: &http.Client{Transport: authenticated, Timeout: historyTimeout, CheckRedirect: refuseRedirects}}, nil
 }
 
-// bearerOnly sends no request without a token, and so never a password.
+// bearerOnly refuses any request that has no bearer token, so that a password in the kubeconfig is
+// never sent to the API.
 type bearerOnly struct{ next http.RoundTripper }
 
 func (b bearerOnly) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -140,7 +144,7 @@ func (h *historyClient) read(ctx context.Context, namespace, domain string, prog
 	history := map[string]*historyAnalytics{}
 	query := url.Values{"namespace": {namespace}, "domain": {domain}, "projection": {"FULL"}, "prettyPrint": {"false"}}
 	for n := range maxHistoryPages {
-		page, err := h.page(ctx, query)
+		page, err := h.fetchPage(ctx, query)
 		if err != nil {
 			return nil, fmt.Errorf("read the clicks of namespace %q in domain %q from %s: %w", namespace, domain, h.base, err)
 		}
@@ -161,11 +165,12 @@ func (h *historyClient) read(ctx context.Context, namespace, domain string, prog
 	return nil, fmt.Errorf("the history of namespace %q at %s has over %d pages: check --api-url", namespace, h.base, maxHistoryPages)
 }
 
-// page waits out the API's rate limit, and its start.
-func (h *historyClient) page(ctx context.Context, query url.Values) (*historyPage, error) {
+// fetchPage requests one page. It retries while the API is limiting the request rate or is still
+// starting.
+func (h *historyClient) fetchPage(ctx context.Context, query url.Values) (*historyPage, error) {
 	for attempt := 1; ; attempt++ {
 		page, status, err := h.request(ctx, query)
-		if attempt == historyAttempts || status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable {
+		if attempt == maxAttempts || status != http.StatusTooManyRequests && status != http.StatusServiceUnavailable {
 			return page, err
 		}
 		select {
@@ -181,7 +186,7 @@ func (h *historyClient) request(ctx context.Context, query url.Values) (page *hi
 	if err != nil {
 		return nil, 0, err
 	}
-	response, err := h.web.Do(request)
+	response, err := h.httpClient.Do(request)
 	if errors.Is(err, errNoToken) {
 		return nil, 0, errNoToken
 	} else if err != nil {

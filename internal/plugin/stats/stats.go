@@ -18,14 +18,14 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-type clickReport struct {
+type options struct {
 	cluster            cli.Cluster
-	scope              cli.Selection
+	selection          cli.Selection
 	format             *cli.OutputFormat
 	by, apiURL, caFile string
 }
 
-// clickRow is the clicks of one link, or of all that lead to one host.
+// clickRow is one row of the report: the clicks of one link, or of all links that lead to one host.
 type clickRow struct {
 	Namespace string       `json:"namespace,omitempty"`
 	Name      string       `json:"name,omitempty"`
@@ -34,7 +34,7 @@ type clickRow struct {
 	Host      string       `json:"host"`
 	Links     int          `json:"links,omitempty"`
 	Clicks    clickPeriods `json:"clicks"`
-	// The commonest values of all time. They are cut short, so they cannot be summed.
+	// These are all-time counts for the most frequent values only, so they cannot be summed by host.
 	Referrers map[string]int64 `json:"referrers,omitempty"`
 	Countries map[string]int64 `json:"countries,omitempty"`
 	Browsers  map[string]int64 `json:"browsers,omitempty"`
@@ -50,46 +50,46 @@ type clickPeriods struct {
 }
 
 // NewCommand returns the stats command.
-func NewCommand(kube cli.Cluster) *cobra.Command {
-	s := clickReport{cluster: kube}
+func NewCommand(cluster cli.Cluster) *cobra.Command {
+	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "stats [NAME...] --api-url URL",
 		Short: "Show clicks by link, or summed by target host",
-		Long: "Show people's clicks by link, or summed by target host, the most clicked first.\n" +
-			"They come from the REST API at --api-url, which is sent your Kubernetes token.",
-		Example: `  # The links of the namespace
+		Long: "Show clicks by link, or summed by target host, with the most clicked first. Bots are not counted.\n" +
+			"The counts come from the REST API at --api-url. Your Kubernetes token is sent to that address.",
+		Example: `  # Show the links of the namespace
   kubectl shortlink stats --api-url https://shortlink-api.example.com
 
-  # Every namespace by target host, for a spreadsheet, through a port-forward
+  # Sum all namespaces by target host, as CSV, through a port-forward
   kubectl shortlink stats -A --by host -o csv --api-url http://127.0.0.1:8001`,
-		ValidArgsFunction: kube.CompleteLinkNames(),
+		ValidArgsFunction: cluster.CompleteLinkNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s.scope.Names = args
-			return s.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			o.selection.Names = args
+			return o.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	s.scope.AddFlags(cmd)
-	s.format = cli.AddOutputFlag(cmd, "table", "json", "yaml", "csv")
-	cmd.Flags().StringVar(&s.by, "by", "link", `"link", or "host" to sum by the host of spec.target.`)
-	cmd.Flags().StringVar(&s.apiURL, "api-url", "", "The REST API's address: https, or http to loopback. Required.")
-	cmd.Flags().StringVar(&s.caFile, "api-certificate-authority", "", "A PEM `file` of the authorities to trust for --api-url. Unset, the system's.")
+	o.selection.AddFlags(cmd)
+	o.format = cli.AddOutputFlag(cmd, "table", "json", "yaml", "csv")
+	cmd.Flags().StringVar(&o.by, "by", "link", `How to group clicks: "link", or "host" to sum them by the host of spec.target.`)
+	cmd.Flags().StringVar(&o.apiURL, "api-url", "", "The REST API's address, which is required. It must be https, unless the host is loopback.")
+	cmd.Flags().StringVar(&o.caFile, "api-certificate-authority", "", "A PEM `file` of the certificate authorities to trust for --api-url. The default is the system's.")
 	cli.CompleteChoices(cmd, "by", "link", "host")
 	return cmd
 }
 
-func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
-	if s.by != "link" && s.by != "host" {
-		return fmt.Errorf("--by cannot be %q: write link or host", s.by)
+func (o *options) run(ctx context.Context, out, progress io.Writer) error {
+	if o.by != "link" && o.by != "host" {
+		return fmt.Errorf("--by cannot be %q: write link or host", o.by)
 	}
-	api, err := newHistoryClient(s.cluster, s.apiURL, s.caFile)
+	api, err := newHistoryClient(o.cluster, o.apiURL, o.caFile)
 	if err != nil {
 		return err
 	}
-	kube, namespace, err := s.cluster.Connect(progress)
+	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
 		return err
 	}
-	links, err := s.scope.Links(ctx, kube, namespace)
+	links, err := o.selection.Links(ctx, kube, namespace)
 	if err != nil {
 		return err
 	}
@@ -100,26 +100,29 @@ func (s *clickReport) run(ctx context.Context, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if s.by == "host" {
+	if o.by == "host" {
 		rows = clicksByHost(rows)
 	}
 	slices.SortFunc(rows, func(a, b clickRow) int {
 		return cmp.Or(cmp.Compare(b.Clicks.AllTime, a.Clicks.AllTime),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Host, b.Host))
 	})
-	if s.format.String() == "csv" {
-		return table.Write(out, s.tableRows(rows))
+	if o.format.String() == "csv" {
+		return table.Write(out, o.tableRows(rows))
 	}
-	return cli.PrintReport(out, s.format, rows, s.tableRows(rows))
+	return cli.PrintReport(out, o.format, rows, o.tableRows(rows))
 }
 
-// clicksByLink joins links with the API's history, which knows neither names nor labels.
+// clicksByLink returns a row for each link. The API cannot select links by name or label, so this
+// reads the history of each namespace and domain once, and finds the links in it by their short
+// URLs.
 func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink, progress io.Writer) ([]clickRow, error) {
-	histories := map[[2]string]map[string]*historyAnalytics{}
+	type historyKey struct{ namespace, domain string }
+	histories := map[historyKey]map[string]*historyAnalytics{}
 	rows := []clickRow{}
 	for i := range links {
 		link := &links[i]
-		key := [2]string{link.Namespace, link.Spec.Domain}
+		key := historyKey{link.Namespace, link.Spec.Domain}
 		if histories[key] == nil && link.Status.URL != "" {
 			history, err := api.read(ctx, link.Namespace, link.Spec.Domain, progress)
 			if err != nil {
@@ -135,7 +138,7 @@ func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink,
 			fmt.Fprintf(progress, "Warning: link %s/%s is left out, since the API knows no short URL of it.\n", link.Namespace, link.Name)
 			continue
 		}
-		url, _ := target.Parse(link.Spec.Target) // a refused target has no host
+		url, _ := target.Parse(link.Spec.Target) // an invalid target is listed with no host
 		all := &found.AllTime
 		rows = append(rows, clickRow{
 			Namespace: link.Namespace, Name: link.Name, ShortURL: link.Status.URL, Target: strings.TrimSpace(link.Spec.Target), Host: cmp.Or(url.Host, "<none>"),
@@ -147,12 +150,12 @@ func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink,
 }
 
 func clicksByHost(links []clickRow) []clickRow {
-	hosts, places := []clickRow{}, map[string]int{}
+	hosts, indexOf := []clickRow{}, map[string]int{}
 	for _, link := range links {
-		if _, seen := places[link.Host]; !seen {
-			places[link.Host], hosts = len(hosts), append(hosts, clickRow{Host: link.Host})
+		if _, seen := indexOf[link.Host]; !seen {
+			indexOf[link.Host], hosts = len(hosts), append(hosts, clickRow{Host: link.Host})
 		}
-		sum := &hosts[places[link.Host]]
+		sum := &hosts[indexOf[link.Host]]
 		a, b := sum.Clicks, link.Clicks
 		sum.Clicks = clickPeriods{a.TwoHours + b.TwoHours, a.Day + b.Day, a.Week + b.Week, a.Month + b.Month, a.AllTime + b.AllTime}
 		sum.Links++
@@ -160,9 +163,9 @@ func clicksByHost(links []clickRow) []clickRow {
 	return hosts
 }
 
-func (s *clickReport) tableRows(rows []clickRow) [][]string {
+func (o *options) tableRows(rows []clickRow) [][]string {
 	line := func(link, host, clicks []string, target string) []string {
-		if s.by == "host" {
+		if o.by == "host" {
 			return slices.Concat(host, clicks)
 		}
 		return slices.Concat(link, clicks, []string{target})

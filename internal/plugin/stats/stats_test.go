@@ -7,8 +7,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli/clitest"
 )
 
-// With no kubeconfig there is no token and no request, whichever way the address is judged.
-func TestATokenIsNeverMeantForPlainHTTPBeyondLoopback(t *testing.T) {
+// An address that is accepted fails next on the missing kubeconfig, so this test sends no request.
+func TestPlainHTTPIsAcceptedOnlyForLoopback(t *testing.T) {
 	for address, want := range map[string]string{
 		"":                                 "--api-url must be",
 		"api.example.test":                 "--api-url must be",
