@@ -36,9 +36,18 @@ func (p *Process) Log() string {
 // Run starts a subcommand under a shipped service account, and does not wait for it to be ready.
 func (c *Cluster) Run(ctx context.Context, account, subcommand string, flags ...string) *Process {
 	GinkgoHelper()
+	return c.RunBinary(ctx, c.binary, account, subcommand, flags...)
+}
+
+// Binary returns the path of the program under test.
+func (c *Cluster) Binary() string { return c.binary }
+
+// RunBinary is Run for another build of the program, such as that of a release.
+func (c *Cluster) RunBinary(ctx context.Context, binary, account, subcommand string, flags ...string) *Process {
+	GinkgoHelper()
 	process, err := c.ControlPlane.Run(ctx, local.Program{
 		Name:    c.uniqueName(subcommand),
-		Binary:  c.binary,
+		Binary:  binary,
 		Account: account,
 		Args:    append([]string{subcommand}, flags...),
 	})
