@@ -32,7 +32,7 @@ linters:
   - usetesting
   - wastedassign
   settings:
-    # Imports point down the layers that docs/architecture.md lists. In a rule, the longest prefix
+    # Imports point down the layers that CONTRIBUTING.md lists. In a rule, the longest prefix
     # that matches an import decides. Tests may import anything.
     depguard:
       rules:
