@@ -9,6 +9,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/generate"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -123,7 +124,7 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 		if client.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading link %q, which holds code %q: %w", name, c, err)
 		}
-		if err == nil && route.Wants(&holder.Spec, &claim.Spec) {
+		if err == nil && resolve.Wants(&holder.Spec, &claim.Spec) {
 			p.refuse(route.Refuse(v1.ReasonCodeTaken,
 				"code %q is held by link %q of this namespace: choose another code, or delete that link, or have it give the code up", c, name))
 			return false, nil

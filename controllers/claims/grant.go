@@ -10,6 +10,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/generate"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -96,7 +97,7 @@ func (l *Ledger) Held(link *v1.ShortLink) (held Held) {
 	for _, cached := range held.cached {
 		claim := &cached.Spec
 		held.Main = held.Main || claim.Domain == link.Spec.Domain && code.Same(claim.Code, link.Status.Code, claim.CodeMatching)
-		if claim.Origin == v1.OriginGenerated && route.Wants(&link.Spec, claim) {
+		if claim.Origin == v1.OriginGenerated && resolve.Wants(&link.Spec, claim) {
 			held.Generated = append(held.Generated, claim.Code)
 		}
 	}

@@ -109,6 +109,12 @@ func Ownership(claim Claim, link Link) Standing {
 	return Dropped
 }
 
+// Wants reports whether the link that a claim names still wants the code, going by its spec alone.
+// If it does not, another link of the namespace may take the claim over.
+func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
+	return !Ownership(ClaimOf(claim), Link{Domain: link.Domain, Declared: link.DeclaredCodes(), Retired: link.RetiredCodes}).Gone()
+}
+
 // UnknownNamespace is the refusal for a link whose namespace is not in the catalog, in a domain that
 // selects namespaces. Empty labels cannot stand in, since they would pass a selector that only excludes.
 var UnknownNamespace = route.Refuse(v1.ReasonNamespaceNotAllowed, "the labels of the link's namespace are not known")

@@ -37,10 +37,3 @@ func (d *Domain) RequireCode(spec *v1.ShortLinkSpec) *Refusal {
 	}
 	return Refuse(v1.ReasonCodeRequired, "domain %q generates no codes: set spec.code", d.Name)
 }
-
-// Wants reports whether the link that a claim names still wants the code.
-func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
-	return link.Domain == claim.Domain &&
-		!code.Contains(link.RetiredCodes, claim.Code, claim.CodeMatching) &&
-		(claim.Origin == v1.OriginGenerated || code.Contains(link.DeclaredCodes(), claim.Code, claim.CodeMatching))
-}

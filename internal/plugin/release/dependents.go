@@ -8,7 +8,7 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
-	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
 // dependents indexes the links and claims that depend on each code, to decide whether its claim
@@ -74,7 +74,7 @@ func (d *dependents) reasonToKeep(claim *v1.CodeClaim, recipient client.ObjectKe
 	includesCode := func(codes []string) bool { return code.Contains(codes, spec.Code, spec.CodeMatching) }
 	holder := client.ObjectKey{Namespace: spec.Link.Namespace, Name: spec.Link.Name}
 	if link := d.links[holder]; link != nil && link.Spec.Domain == spec.Domain {
-		if route.Wants(&link.Spec, spec) {
+		if resolve.Wants(&link.Spec, spec) {
 			return fmt.Errorf("link %s wants code %q: delete the link, or have it give the code up", holder, spec.Code)
 		}
 		// A link whose new code is refused goes on serving its old one.

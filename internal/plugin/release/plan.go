@@ -14,7 +14,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
-	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
 // releaseStep is one claim to release or hand over, in the version that was read for the plan.
@@ -88,7 +88,7 @@ func (o *options) planOne(claims []v1.CodeClaim, links []v1.ShortLink, deps *dep
 		switch {
 		case spec.Domain != o.domain:
 			return step, fmt.Errorf("link %s is in domain %q, not %q: change its spec.domain first", o.to, spec.Domain, o.domain)
-		case route.Wants(spec, &v1.CodeClaimSpec{Domain: o.domain, Code: o.code, CodeMatching: matching}):
+		case resolve.Wants(spec, &v1.CodeClaimSpec{Domain: o.domain, Code: o.code, CodeMatching: matching}):
 			step.owner.Name = o.recipient.Name
 		case !slices.ContainsFunc(spec.DeclaredCodes(), func(c string) bool {
 			return code.Contains(slices.Collect(code.Ancestors(c)), o.code, matching)
@@ -131,7 +131,7 @@ func verifyStillUnwanted(ctx context.Context, kube client.Client, claim *v1.Code
 	var link v1.ShortLink
 	if err := kube.Get(ctx, holder, &link); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("read link %s, which holds code %q: %w", holder, claim.Spec.Code, err)
-	} else if err == nil && route.Wants(&link.Spec, &claim.Spec) {
+	} else if err == nil && resolve.Wants(&link.Spec, &claim.Spec) {
 		return changedError(claim)
 	}
 	return nil
