@@ -180,11 +180,12 @@ vet: ## Run go vet on every module
 	@set -e; for module in $(CODE_MODULES); do echo "go vet $$module"; go vet -C $$module -tags=long,e2e ./...; done
 
 .PHONY: verify
-verify: ## Check that the generated files and every go.mod are current
+verify: ## Check that the generated files and every go.mod are current, and that nothing released was broken
 	@hack/generate.sh --check
 	@for module in $(CODE_MODULES) $(TOOL_MODULES); do \
 		go mod tidy -C $$module -diff || { echo "$$module/go.mod is not tidy: run 'make tidy'" >&2; exit 1; }; \
 	done
+	go run ./hack/compat
 
 ##@ Develop
 
