@@ -31,6 +31,9 @@ type Options struct {
 	DrainPeriod time.Duration
 	// FlushInterval is how often clicks are written to Stats. A crash loses the clicks since the last write.
 	FlushInterval time.Duration
+	// SnapshotFile is where the redirector saves what it serves, for a start without the API server.
+	// If it is empty, nothing is saved.
+	SnapshotFile string
 }
 
 // Redirector is one redirector process.

@@ -69,6 +69,7 @@ func redirectorCommand() *cobra.Command {
 	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")
 	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "most connections to keep open; at the limit, an idle connection is closed to make room")
 	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long to keep answering requests after SIGTERM")
+	flags.StringVar(&options.SnapshotFile, "snapshot-file", "", "`file` in which to save the links, so that they can be served after a restart while the API server is down")
 	flags.BoolVar(&options.AccessLog, "access-log", false, "log every request, with the visitor's address and without the query")
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,6 +32,8 @@ type Index struct {
 	retired map[retirement]int
 
 	directories directories
+	// changes counts every change, and domainChanges those to domains. They tell when to save a snapshot.
+	changes, domainChanges atomic.Uint64
 }
 
 // table holds a domain's claims by lookup key, apart by the kind of matching that they were made under.
@@ -75,6 +78,7 @@ func (x *Index) ChangeLink(before, after *Link) {
 	x.directories.change(before, after)
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.changes.Add(1)
 	if before != nil {
 		delete(x.links, before.ID)
 		x.attachClaims(before)
@@ -91,6 +95,7 @@ func (x *Index) ChangeLink(before, after *Link) {
 func (x *Index) ChangeClaim(before, after *Claim) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.changes.Add(1)
 	if before != nil && before.id.Key != "" {
 		delete(x.tableFor(before), before.id.Key)
 	}
@@ -104,6 +109,8 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.changes.Add(1)
+	x.domainChanges.Add(1)
 	if after != nil {
 		x.domains[after.Name] = route.NewDomain(after)
 	} else if before != nil {
@@ -116,6 +123,7 @@ func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.changes.Add(1)
 	if after != nil {
 		x.namespaces[after.Name] = after.Labels
 	} else if before != nil {

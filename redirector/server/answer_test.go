@@ -106,7 +106,7 @@ func TestAPlainRedirectAllocatesNothing(t *testing.T) {
 }
 
 func TestFindingTheCodeAboveASubpathAllocatesNothing(t *testing.T) {
-	x := catalog().index
+	x := catalog().index.Load()
 	domain := x.Domain("go.example.com")
 	var subpath string
 	if allocations := testing.AllocsPerRun(5, func() { subpath = x.Lookup(domain, "p/Guides/Setup/Linux").Subpath }); allocations != 0 || subpath != "Guides/Setup/Linux" {
@@ -115,7 +115,7 @@ func TestFindingTheCodeAboveASubpathAllocatesNothing(t *testing.T) {
 }
 
 func TestADeepPathIsDecodedOnceAndNotForEachSlash(t *testing.T) {
-	x := catalog().index
+	x := catalog().index.Load()
 	domain, path := x.Domain("go.example.com"), "%"+strings.Repeat("/", 6000)+"x"
 	if allocations := testing.AllocsPerRun(5, func() { x.Lookup(domain, path) }); allocations > 20 {
 		t.Errorf("%v allocations", allocations)

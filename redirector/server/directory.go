@@ -35,7 +35,7 @@ func (p directoryPage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
 	return s.renderHTML(ctx, func(w io.Writer) error {
 		directory := pages.Directory{Site: pages.Site{Domain: p.domain}, Query: p.query, Page: p.number}
 		now, skip := s.options.Clock.Now(), (p.number-1)*pages.PageLength
-		for match := range s.index.Search(p.domain, p.query, now) {
+		for match := range s.index.Load().Search(p.domain, p.query, now) {
 			if skip--; skip >= 0 {
 				continue
 			}

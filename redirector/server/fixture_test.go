@@ -32,7 +32,7 @@ func newFixture(domain v1.LinkDomainSpec) fixture {
 }
 
 func (f fixture) claim(c, link string, origin v1.Origin) {
-	f.index.ChangeClaim(nil, index.NewClaim(&v1.CodeClaim{
+	f.index.Load().ChangeClaim(nil, index.NewClaim(&v1.CodeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: code.ClaimName("default", c, f.matching)},
 		Spec: v1.CodeClaimSpec{
 			Domain: "default", Code: c, CodeMatching: f.matching, Origin: origin,
@@ -45,7 +45,7 @@ func (f fixture) link(name, statusCode string, spec v1.ShortLinkSpec) {
 	if spec.Domain == "" {
 		spec.Domain = "default"
 	}
-	f.index.ChangeLink(nil, index.NewLink(&v1.ShortLink{
+	f.index.Load().ChangeLink(nil, index.NewLink(&v1.ShortLink{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "docs", Name: name}, Spec: spec, Status: v1.ShortLinkStatus{Code: statusCode},
 	}))
 }

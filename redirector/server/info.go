@@ -34,7 +34,7 @@ func newInfoPage(req *request, domain *route.Domain, match index.Match) page {
 func (p *infoPage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
 	// The report is read first, so that no page worker is held while the database is slow.
 	if p.statistics != nil && s.reports != nil {
-		dated := s.reports.get(s.index.Counted(p.domain, p.match.Link))
+		dated := s.reports.get(s.index.Load().Counted(p.domain, p.match.Link))
 		p.statistics.Collected, p.statistics.Report, p.statistics.Time = true, dated.report, dated.time
 	}
 	return s.renderHTML(ctx, func(w io.Writer) error {

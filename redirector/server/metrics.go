@@ -54,7 +54,7 @@ type metrics struct {
 	duration prometheus.Histogram
 }
 
-func newMetrics(registry prometheus.Registerer, x *index.Index) *metrics {
+func newMetrics(registry prometheus.Registerer, size func() index.Size) *metrics {
 	with := promauto.With(registry)
 	m := &metrics{duration: with.NewHistogram(prometheus.HistogramOpts{
 		Name:    "shortlink_redirect_duration_seconds",
@@ -75,7 +75,7 @@ func newMetrics(registry prometheus.Registerer, x *index.Index) *metrics {
 		with.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "shortlink_index_objects", Help: "Objects in the redirector's index.",
 			ConstLabels: prometheus.Labels{"resource": resource},
-		}, func() float64 { return float64(count(x.Size())) })
+		}, func() float64 { return float64(count(size())) })
 	}
 	return m
 }

@@ -85,13 +85,13 @@ func TestTheDirectoryHasOnlyServedListedLinks(t *testing.T) {
 	f.claim("shown", "shown", v1.OriginDeclared)
 	link := &v1.ShortLink{ObjectMeta: metav1.ObjectMeta{Namespace: "docs", Name: "shown"}, Spec: listed, Status: v1.ShortLinkStatus{Code: "shown"}}
 	first := index.NewLink(link)
-	f.index.ChangeLink(nil, first)
+	f.index.Load().ChangeLink(nil, first)
 	f.expect(t, "/", 200, "/info/shown")
 	link.Spec.Description = "Édité"
 	second := index.NewLink(link)
-	f.index.ChangeLink(first, second)
+	f.index.Load().ChangeLink(first, second)
 	f.expect(t, "/?q=e%CC%81dit", 200, "Édité")
-	f.index.ChangeLink(second, nil)
+	f.index.Load().ChangeLink(second, nil)
 	f.expect(t, "/", 200, "No links are listed")
 }
 

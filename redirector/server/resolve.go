@@ -13,7 +13,7 @@ func (s *Server) resolve(req *request, to *redirect) page {
 	if !s.open.Load() {
 		return problem{outcome: unavailable, Problem: pages.Starting}
 	}
-	domain := s.index.Domain(req.host)
+	domain := s.index.Load().Domain(req.host)
 	if domain == nil {
 		return problem{outcome: unknownHost, Problem: pages.UnknownHost, subject: req.host}
 	}
@@ -35,7 +35,7 @@ func (s *Server) resolve(req *request, to *redirect) page {
 
 // resolveCode decides for a path below the domain's own.
 func (s *Server) resolveCode(req *request, domain *route.Domain, path string, to *redirect) page {
-	switch match := s.index.Lookup(domain, path); {
+	switch match := s.index.Load().Lookup(domain, path); {
 	case match.View == index.Info && !domain.HasInfoPages():
 		return problem{outcome: notFound, Problem: pages.NoInfoPages}
 	case match.Standing == index.Withheld:

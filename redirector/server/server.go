@@ -62,7 +62,7 @@ type Options struct {
 // Server answers visitors.
 type Server struct {
 	options  Options
-	index    *index.Index
+	index    atomic.Pointer[index.Index]
 	metrics  *metrics
 	agents   visitor.Agents
 	http     *fasthttp.Server
@@ -78,7 +78,9 @@ type Server struct {
 
 // New returns a Server that answers 503 until it is opened.
 func New(x *index.Index, options Options) *Server {
-	s := &Server{options: options, index: x, metrics: newMetrics(options.Registry, x), workers: newSemaphore(pageWorkers(), MaxWaitingPages)}
+	s := &Server{options: options, workers: newSemaphore(pageWorkers(), MaxWaitingPages)}
+	s.index.Store(x)
+	s.metrics = newMetrics(options.Registry, func() index.Size { return s.index.Load().Size() })
 	if options.Stats != nil {
 		s.reports = newReports(options.Stats.Report, options)
 	}
@@ -108,6 +110,9 @@ func New(x *index.Index, options Options) *Server {
 	countShedConnections(options.Registry, s.connections.evicted.Load, s.http.GetRejectedConnectionsCount)
 	return s
 }
+
+// Use makes the server answer from another index, from the next request on.
+func (s *Server) Use(x *index.Index) { s.index.Store(x) }
 
 // Serve answers on l until Shutdown.
 func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s.connections}) }
