@@ -29,6 +29,8 @@ type Redirect struct {
 	// Choice is the target that was picked, without the visitor's subpath and query. It is for
 	// statistics, and is empty if the link has only one target.
 	Choice string
+	// DependsOn says which of the visitor's traits could have changed the answer.
+	DependsOn Traits
 }
 
 // ServesSubpaths reports whether paths below the link's codes lead anywhere.
@@ -59,7 +61,7 @@ func (r *Route) Redirect(req *Request) (Redirect, State) {
 		answer.Location, _ = r.subpath.Expand(req.Subpath)
 	default:
 		choice = r.choose(req)
-		answer.Location = choice.Location
+		answer.Location, answer.DependsOn = choice.Location, r.traits()
 	}
 	if answer.Location == "" {
 		return Redirect{}, state
@@ -67,7 +69,9 @@ func (r *Route) Redirect(req *Request) (Redirect, State) {
 	if r.Varies() || r.subpath != nil || r.fallback != nil {
 		answer.Choice = choice.Location
 	}
-	answer.Location = target.JoinQuery(answer.Location, req.Query, r.queryPolicy)
+	if req.Query != "" && choice.TakesQuery() {
+		answer.Location = target.JoinQuery(answer.Location, req.Query, r.queryPolicy)
+	}
 	return answer, state
 }
 

@@ -30,6 +30,8 @@ type options struct {
 	start, end *time.Time
 	rules      []rule
 	variants   []variant
+	// queryConditions is derived from rules. It holds only in this process: see target.Fingerprint.
+	queryConditions *target.ParamTable
 }
 
 var noOptions = &options{}
@@ -103,6 +105,7 @@ func (p *targetParser) options(spec *v1.ShortLinkSpec) *options {
 		field := fmt.Sprintf("spec.rules[%d].target", i)
 		o.rules = append(o.rules, rule{when: r.When, field: field, target: p.url(field, r.Target)})
 	}
+	o.queryConditions = indexQueryConditions(o.rules)
 	for i, v := range spec.Variants {
 		field := fmt.Sprintf("spec.variants[%d].target", i)
 		o.variants = append(o.variants, variant{percent: v.Percent, field: field, target: p.url(field, v.Target)})

@@ -40,17 +40,17 @@ func TestAnswersOverTime(t *testing.T) {
 		Redirect
 		State
 	}{
-		``:                                  {Redirect{home, 302, 0, false, ""}, Redirecting},
-		`statusCode: 301`:                   {Redirect{home, 301, 90, false, ""}, Redirecting},
-		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, 308, 0, false, ""}, Redirecting},
-		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, 302, 0, false, ""}, Redirecting},
+		``:                                  {Redirect{home, 302, 0, false, "", Traits{}}, Redirecting},
+		`statusCode: 301`:                   {Redirect{home, 301, 90, false, "", Traits{}}, Redirecting},
+		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, 308, 0, false, "", Traits{}}, Redirecting},
+		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, 302, 0, false, "", Traits{}}, Redirecting},
 		`startTime: "2030-01-01T00:00:01Z"`: {Redirect{}, Scheduled},
 		`expirationTime: "2030-01-01T01:00:00+01:00"`:                                          {Redirect{}, Expired},
-		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, 301, 30, false, ""}, Redirecting},
-		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, 301, 90, false, ""}, Redirecting},
-		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, 307, 5, false, closed}, Scheduled},
+		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, 301, 30, false, "", Traits{}}, Redirecting},
+		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, 301, 90, false, "", Traits{}}, Redirecting},
+		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, 307, 5, false, closed, Traits{}}, Scheduled},
 		`disabled: true, fallbackTarget: "` + closed + `"`:                                     {Redirect{}, Disabled},
-		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, 302, 9, true, closed}, Redirecting},
+		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, 302, 9, true, closed, Traits{Percentile: true}}, Redirecting},
 	} {
 		if got, state := routeOf(t, fields).Redirect(&Request{Time: now}); got != want.Redirect || state != want.State {
 			t.Errorf("{%s}: got %+v %s, want %+v", fields, got, state, want)
@@ -78,6 +78,29 @@ func TestRulesComeBeforeVariants(t *testing.T) {
 	} {
 		if got, _ := r.Redirect(&Request{Visitor: c.visitor, Query: c.query}); got.Location != c.want {
 			t.Errorf("%+v: got %s", c, got.Location)
+		}
+	}
+}
+
+func TestAVisitorsQueryIsNotJoinedToAMessageOrACall(t *testing.T) {
+	for url, want := range map[string]string{
+		"mailto:help@example.com":           "mailto:help@example.com",
+		"MAILTO:help@example.com?subject=a": "MAILTO:help@example.com?subject=a",
+		"tel:+15550100":                     "tel:+15550100",
+		"sms:+15550100?body=a":              "sms:+15550100?body=a",
+		"slack://open":                      "slack://open?cc=x&subject=b",
+	} {
+		for _, field := range []string{
+			`target: "%"`, `target: "%", queryPolicy: Override`, `rules: [{when: {queryParams: [{name: cc}]}, target: "%"}]`,
+			`variants: [{percent: 100, target: "%"}]`, `fallbackTarget: "%", expirationTime: "2020-01-01T00:00:00Z"`, `subpathTarget: "%"`,
+		} {
+			request := &Request{Time: time.Now(), Query: "cc=x&subject=b"}
+			if strings.HasPrefix(field, "subpath") {
+				request.Subpath = "below"
+			}
+			if got, _ := routeOf(t, strings.Replace(field, "%", url, 1)).Redirect(request); got.Location != want {
+				t.Errorf("{%s}: got %s, want %s", field, got.Location, want)
+			}
 		}
 	}
 }

@@ -30,9 +30,58 @@ type variant struct {
 	target  target.URL
 }
 
-func (r *Route) choose(req *Request) *target.URL {
+// Traits says which of a visitor's traits a redirect depends on.
+type Traits struct{ Platform, Language, Country, Percentile bool }
+
+// traits returns what the route's rules and variants look at.
+func (r *Route) traits() Traits {
+	traits := Traits{Percentile: len(r.variants) > 0}
 	for i := range r.rules {
-		if matches(&r.rules[i].when, req) {
+		when := &r.rules[i].when
+		traits.Platform = traits.Platform || len(when.Platforms) > 0
+		traits.Language = traits.Language || len(when.Languages) > 0
+		traits.Country = traits.Country || len(when.Countries) > 0
+	}
+	return traits
+}
+
+// indexQueryConditions returns a table of the query parameters that rules look for, or nil if none does.
+// Bit i of an entry is set if rule i matches that parameter. The schema allows far fewer than 64 rules.
+func indexQueryConditions(rules []rule) *target.ParamTable {
+	conditions := 0
+	for i := range rules {
+		conditions += len(rules[i].when.QueryParams)
+	}
+	if conditions == 0 {
+		return nil
+	}
+	table := target.NewParamTable(conditions)
+	for i := range rules {
+		for _, param := range rules[i].when.QueryParams {
+			if param.Value == nil {
+				table.Add(target.NameFingerprint(param.Name), 1<<i)
+			} else {
+				table.Add(target.PairFingerprint(param.Name, *param.Value), 1<<i)
+			}
+		}
+	}
+	return &table
+}
+
+// rulesMatching reads a query once, and returns a bit for each rule that finds one of its parameters in it.
+func (r *Route) rulesMatching(query string) (rules uint64) {
+	if r.queryConditions != nil {
+		for param := range target.Params(query) {
+			rules |= r.queryConditions.Get(param.Name) | r.queryConditions.Get(param.Pair)
+		}
+	}
+	return rules
+}
+
+func (r *Route) choose(req *Request) *target.URL {
+	byQuery := r.rulesMatching(req.Query)
+	for i := range r.rules {
+		if when := &r.rules[i].when; (len(when.QueryParams) == 0 || byQuery&(1<<i) != 0) && matchesVisitor(when, &req.Visitor) {
 			return &r.rules[i].target
 		}
 	}
@@ -45,11 +94,10 @@ func (r *Route) choose(req *Request) *target.URL {
 	return &r.target
 }
 
-func matches(when *v1.Match, req *Request) bool {
-	return unsetOrAny(when.Platforms, func(p v1.Platform) bool { return p == req.Visitor.Platform }) &&
-		unsetOrAny(when.Countries, func(c string) bool { return c == req.Visitor.Country }) &&
-		unsetOrAny(when.Languages, func(l string) bool { return coversLanguage(l, req.Visitor.Language) }) &&
-		unsetOrAny(when.QueryParams, func(p v1.QueryParam) bool { return hasParam(req.Query, p) })
+func matchesVisitor(when *v1.Match, visitor *Visitor) bool {
+	return unsetOrAny(when.Platforms, func(p v1.Platform) bool { return p == visitor.Platform }) &&
+		unsetOrAny(when.Countries, func(c string) bool { return c == visitor.Country }) &&
+		unsetOrAny(when.Languages, func(l string) bool { return coversLanguage(l, visitor.Language) })
 }
 
 func unsetOrAny[T any](list []T, match func(T) bool) bool {
@@ -60,13 +108,4 @@ func unsetOrAny[T any](list []T, match func(T) bool) bool {
 func coversLanguage(language, spoken string) bool {
 	n := len(language)
 	return len(spoken) >= n && strings.EqualFold(spoken[:n], language) && (len(spoken) == n || spoken[n] == '-')
-}
-
-func hasParam(query string, param v1.QueryParam) bool {
-	for name, value := range target.Params(query) {
-		if name == param.Name && (param.Value == nil || *param.Value == value) {
-			return true
-		}
-	}
-	return false
 }

@@ -57,17 +57,24 @@ func Unescape(s string) string {
 	decoded := make([]byte, 0, len(s))
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		if c == '%' && i+2 < len(s) {
-			high, highOK := unhex(s[i+1])
-			low, lowOK := unhex(s[i+2])
-			if highOK && lowOK {
-				c = high<<4 | low
-				i += 2
+		if c == '%' {
+			if unescaped, ok := decodeEscape(s, i); ok {
+				c, i = unescaped, i+2
 			}
 		}
 		decoded = append(decoded, c)
 	}
 	return string(decoded)
+}
+
+// decodeEscape decodes the two hexadecimal digits that follow position i, if there are two.
+func decodeEscape(s string, i int) (c byte, ok bool) {
+	if i+2 >= len(s) {
+		return 0, false
+	}
+	high, highOK := unhex(s[i+1])
+	low, lowOK := unhex(s[i+2])
+	return high<<4 | low, highOK && lowOK
 }
 
 func unhex(c byte) (byte, bool) {

@@ -1,10 +1,14 @@
 package target
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/testkit"
 )
 
 // joins lists a target, a visitor's query and a query policy, with the Location that they must give.
@@ -85,6 +89,62 @@ func FuzzJoin(f *testing.F) {
 			if _, after, _ := strings.Cut(joined, "#"); after != before {
 				t.Fatalf("the query changed the fragment of %q: %q", location, joined)
 			}
+		}
+	})
+}
+
+// decodedParams splits and decodes a query in the obvious way.
+func decodedParams(query string) (raw, names, values []string) {
+	decode := func(s string) string { return Unescape(strings.ReplaceAll(s, "+", " ")) }
+	raw = strings.Split(query, "&")
+	for _, pair := range raw {
+		name, value, _ := strings.Cut(pair, "=")
+		names, values = append(names, decode(name)), append(values, decode(value))
+	}
+	return raw, names, values
+}
+
+var queries = rapid.Map(
+	rapid.SliceOfN(rapid.SampledFrom([]string{"&", "&", "=", "a", "b", "%61", "%3D", "%26", "%", "%2", "+", "%20", "ü"}), 0, 12),
+	func(pieces []string) string { return strings.Join(pieces, "") })
+
+func TestParamsHaveTheFingerprintsOfTheirDecodedText(t *testing.T) {
+	testkit.Check(t, func(t *rapid.T) {
+		query := queries.Draw(t, "query")
+		var want []Param
+		raw, names, values := decodedParams(query)
+		for i := range raw {
+			want = append(want, Param{raw[i], NameFingerprint(names[i]), PairFingerprint(names[i], values[i])})
+		}
+		if got := slices.Collect(Params(query)); !slices.Equal(got, want) {
+			t.Fatalf("%q: got %v, want %v", query, got, want)
+		}
+	})
+}
+
+func TestTheLosingQueryKeepsAllButTheNamesInConflict(t *testing.T) {
+	loser := func(query, winner string) string {
+		winnerRaw, winnerNames, _ := decodedParams(winner)
+		var kept []string
+		raw, names, _ := decodedParams(query)
+		for i := range raw {
+			lost := false
+			for j := range winnerRaw {
+				lost = lost || raw[i] != "" && winnerRaw[j] != "" && winnerNames[j] == names[i]
+			}
+			if !lost {
+				kept = append(kept, raw[i])
+			}
+		}
+		return strings.Join(kept, "&")
+	}
+	testkit.Check(t, func(t *rapid.T) {
+		own, visitor := queries.Draw(t, "own"), queries.Draw(t, "visitor")
+		if gotOwn, got := dropConflicts(own, visitor, v1.QueryMerge); gotOwn != own || got != loser(visitor, own) {
+			t.Fatalf("merging %q and %q gave %q and %q", own, visitor, gotOwn, got)
+		}
+		if got, gotVisitor := dropConflicts(own, visitor, v1.QueryOverride); gotVisitor != visitor || got != loser(own, visitor) {
+			t.Fatalf("overriding %q with %q gave %q and %q", own, visitor, got, gotVisitor)
 		}
 	})
 }

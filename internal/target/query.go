@@ -1,7 +1,6 @@
 package target
 
 import (
-	"iter"
 	"strings"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
@@ -19,9 +18,7 @@ func JoinQuery(location, query string, policy v1.QueryPolicy) string {
 		head, fragment = location[:hash], location[hash:]
 	}
 	base, own, _ := strings.Cut(head, "?")
-	if policy == v1.QueryOverride {
-		own = without(own, query)
-	} else if query = without(query, own); query == "" {
+	if own, query = dropConflicts(own, query, policy); query == "" {
 		return location
 	}
 
@@ -33,34 +30,48 @@ func JoinQuery(location, query string, policy v1.QueryPolicy) string {
 	return string(append(appendEscaped(joined, query, inQuery), fragment...))
 }
 
-// Params yields the names and values in a raw query, decoded.
-func Params(query string) iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		for pair := range strings.SplitSeq(query, "&") {
-			name, value, _ := strings.Cut(pair, "=")
-			if pair != "" && !yield(unescapeForm(name), unescapeForm(value)) {
-				return
-			}
+// TakesQuery reports whether a visitor's query may be joined to the URL. In these schemes a query is no
+// part of an address: it adds recipients or text to the message that the link's owner wrote.
+func (u URL) TakesQuery() bool { return u.Scheme != "mailto" && u.Scheme != "tel" && u.Scheme != "sms" }
+
+// dropConflicts takes a target's own query and a visitor's. Where both have a name, it removes the
+// parameters of that name from the query that loses under the policy.
+func dropConflicts(own, visitor string, policy v1.QueryPolicy) (keptOwn, keptVisitor string) {
+	if own == "" {
+		return own, visitor
+	}
+	const inOwn, inVisitor = 1, 2
+	names := NewParamTable(strings.Count(own, "&") + 1)
+	for param := range Params(own) {
+		if param.Raw != "" {
+			names.Add(param.Name, inOwn)
 		}
 	}
-}
-
-// without removes from query the parameters whose names also appear in the query winner.
-func without(query, winner string) string {
-	if query == "" || winner == "" {
-		return query
+	if policy != v1.QueryOverride {
+		return own, without(visitor, names, inOwn)
 	}
-	taken := map[string]bool{}
-	for name := range Params(winner) {
-		taken[name] = true
-	}
-	var kept []string
-	for pair := range strings.SplitSeq(query, "&") {
-		if name, _, _ := strings.Cut(pair, "="); !taken[unescapeForm(name)] {
-			kept = append(kept, pair)
+	for param := range Params(visitor) {
+		if param.Raw != "" && names.Get(param.Name) != 0 {
+			names.Add(param.Name, inVisitor)
 		}
 	}
-	return strings.Join(kept, "&")
+	return without(own, names, inVisitor), visitor
 }
 
-func unescapeForm(s string) string { return Unescape(strings.ReplaceAll(s, "+", " ")) }
+// without removes from a query the parameters whose names have a bit set in names.
+func without(query string, names ParamTable, bit uint64) string {
+	// kept holds what came before the last parameter that was removed, and next is where the rest starts.
+	var kept []byte
+	position, next := 0, 0
+	for param := range Params(query) {
+		end := position + len(param.Raw) + len("&")
+		if param.Raw != "" && names.Get(param.Name)&bit != 0 {
+			kept, next = append(kept, query[next:position]...), end
+		}
+		position = end
+	}
+	if next > len(query) {
+		return strings.TrimSuffix(string(kept), "&")
+	}
+	return string(kept) + query[next:]
+}

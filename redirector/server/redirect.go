@@ -44,8 +44,27 @@ func (s *Server) redirect(ctx *fasthttp.RequestCtx, r *redirect) outcome {
 	scope := "public, max-age="
 	if r.Private {
 		scope = "private, max-age="
+		s.setVary(headers, r.DependsOn)
 	}
 	var buffer [32]byte
 	headers.AddBytesV(fasthttp.HeaderCacheControl, strconv.AppendInt(append(buffer[:0], scope...), int64(r.CacheSeconds), 10))
 	return r.outcome
+}
+
+// setVary names the request headers that chose a redirect, so that a cache does not reuse it for a
+// request in which they differ.
+func (s *Server) setVary(headers *fasthttp.ResponseHeader, traits route.Traits) {
+	var buffer [64]byte
+	vary := buffer[:0]
+	add := func(header string, used bool) {
+		if used && header != "" {
+			vary = append(append(vary, ", "...), header...)
+		}
+	}
+	add(fasthttp.HeaderAcceptLanguage, traits.Language)
+	add(fasthttp.HeaderUserAgent, traits.Platform || traits.Percentile)
+	add(s.options.CountryHeader, traits.Country)
+	if len(vary) > 0 {
+		headers.AddBytesV(fasthttp.HeaderVary, vary[len(", "):])
+	}
 }
