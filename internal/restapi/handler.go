@@ -62,6 +62,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, op operation) (document, error) {
 	req, err := s.readRequest(w, r, op)
+	defer keepOpen(r)()
 	// A malformed request counts against its sender too.
 	if !s.limiter.allow(req.key, r.RemoteAddr) {
 		return nil, refuse(http.StatusTooManyRequests, "rateLimitExceeded",

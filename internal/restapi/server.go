@@ -17,11 +17,11 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/net/netutil"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
+	"github.com/shortlink-operator/shortlink/internal/connections"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
@@ -115,12 +115,13 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   readTimeout + s.requestTimeout() + cleanUpTimeout,
-		IdleTimeout:    2 * time.Minute, // This is longer than a proxy's, so that the proxy closes first.
+		IdleTimeout:    connections.IdleTimeout,
+		ConnContext:    withConn,
 		ErrorLog:       slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()
 	stopped := make(chan error, 2)
-	listener = netutil.LimitListener(listener, maxConnections)
+	listener = limitedListener{listener, connections.NewSet(maxConnections)}
 	if s.certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{GetCertificate: s.certificate.GetCertificate, MinVersion: tls.VersionTLS12})
 		go func() { stopped <- s.certificate.Start(following) }()

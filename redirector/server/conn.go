@@ -4,22 +4,19 @@ import (
 	"errors"
 	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
-)
 
-// started is the origin of the times in this package, which are durations since it. time.Since
-// reads only the monotonic clock, and so costs half as much as time.Now.
-var started = time.Now()
+	"github.com/shortlink-operator/shortlink/internal/connections"
+)
 
 // conn is a visitor's connection. It enforces the timeouts itself, because fasthttp would read the
 // clock and reset a timer three times for each request. One goroutine serves it, and others may
-// call only Close.
+// call only Close. Its times are durations since connections.Epoch.
 type conn struct {
 	net.Conn
-	all          *connections
+	all          *openConns
 	keepsBuffers bool
 
 	// requested is when the first bytes of the latest request arrived. began is when its timeouts
@@ -29,9 +26,8 @@ type conn struct {
 	// idle is true between requests. received counts the bytes of the current request.
 	idle     bool
 	received int
-	// waitingSince equals began while a read or write is waiting for the client, and is 0 otherwise.
-	// The listener reads it to choose a connection to evict.
-	waitingSince atomic.Int64
+	// waiter marks the connection as one that may be evicted, while a read or write waits for the client.
+	waiter connections.Waiter
 }
 
 // trackState starts the timeouts when fasthttp reports that a connection is idle or has a request.
@@ -41,7 +37,7 @@ func trackState(socket net.Conn, state fasthttp.ConnState) {
 	case fasthttp.StateIdle:
 		c.idle, c.readBy.wanted = true, c.began+IdleTimeout
 	case fasthttp.StateActive:
-		if c.requested = time.Since(started); c.idle {
+		if c.requested = time.Since(connections.Epoch); c.idle {
 			c.begin(c.requested)
 		}
 	default:
@@ -62,14 +58,14 @@ func (c *conn) Read(p []byte) (n int, err error) {
 			return 0, errTooManySlow
 		}
 	}
-	c.waitingSince.Store(int64(c.began))
+	c.waiter.Wait(c.began)
 	for again := true; again; again = c.readBy.firedEarly(err) {
 		if c.readBy.mustArm() {
-			_ = c.SetReadDeadline(started.Add(c.readBy.armed)) // This fails only if the connection is closed, which Read reports.
+			_ = c.SetReadDeadline(connections.Epoch.Add(c.readBy.armed)) // This fails only if the connection is closed, which Read reports.
 		}
 		n, err = c.Conn.Read(p)
 	}
-	c.waitingSince.Store(0)
+	c.waiter.Work()
 	if c.received += n; err != nil && c.received > 0 && errors.Is(err, net.ErrClosed) {
 		return n, errTooManySlow // For net.ErrClosed, fasthttp would skip rejectUnreadable, which frees the buffers.
 	}
@@ -77,21 +73,21 @@ func (c *conn) Read(p []byte) (n int, err error) {
 }
 
 func (c *conn) Write(p []byte) (written int, err error) {
-	c.waitingSince.Store(int64(c.began))
+	c.waiter.Wait(c.began)
 	for again := true; again; again = c.writeBy.firedEarly(err) {
 		if c.writeBy.mustArm() {
-			_ = c.SetWriteDeadline(started.Add(c.writeBy.armed))
+			_ = c.SetWriteDeadline(connections.Epoch.Add(c.writeBy.armed))
 		}
 		var n int
 		n, err = c.Conn.Write(p[written:])
 		written += n
 	}
-	c.waitingSince.Store(0)
+	c.waiter.Work()
 	return written, err
 }
 
 func (c *conn) Close() error {
-	c.all.remove(c)
+	c.all.Remove(&c.waiter)
 	return c.Conn.Close()
 }
 

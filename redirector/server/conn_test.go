@@ -8,15 +8,17 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/shortlink-operator/shortlink/internal/connections"
 )
 
 func TestAnIdleConnectionOutlastsItsRequestsDeadlineButNotItsOwn(t *testing.T) {
 	ours, theirs := net.Pipe()
 	defer theirs.Close()
-	c := (&connections{limit: 1, open: map[*conn]struct{}{}}).add(ours)
+	c := (&openConns{Set: connections.NewSet(1)}).wrap(ours)
 	read := func() error { _, err := c.Read(make([]byte, 1)); return err }
 
-	c.begin(time.Since(started) - RequestTimeout)
+	c.begin(time.Since(connections.Epoch) - RequestTimeout)
 	if err := read(); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("a late request got %v", err)
 	}
@@ -25,32 +27,21 @@ func TestAnIdleConnectionOutlastsItsRequestsDeadlineButNotItsOwn(t *testing.T) {
 	if err := read(); err != nil {
 		t.Fatalf("the next request got %v", err)
 	}
-	c.begin(time.Since(started) - IdleTimeout)
+	c.begin(time.Since(connections.Epoch) - IdleTimeout)
 	trackState(c, fasthttp.StateIdle)
 	if err := read(); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("a long silence got %v", err)
 	}
 }
 
-func TestRoomIsMadeByClosingTheLongestWaitAndNeverABusyConnection(t *testing.T) {
-	time.Sleep(minimumWait - time.Since(started)) // until a wait can have been long
-	all := &connections{limit: 3, open: map[*conn]struct{}{}}
-	add := func(waitingSince int64) *conn {
-		ours, _ := net.Pipe()
-		c := all.add(ours)
-		c.waitingSince.Store(waitingSince)
-		return c
-	}
-	busy, longest, recent := add(0), add(1), add(2)
-	inUse := add(int64(time.Since(started) + time.Hour))
-	if _, open := all.open[recent]; !open {
-		t.Error("the shorter wait was ended first")
-	}
-	add(0)
-	add(0)
-	for c, kept := range map[*conn]bool{busy: true, longest: false, recent: false, inUse: true} {
-		if _, open := all.open[c]; open != kept {
-			t.Errorf("the one waiting since %d: open is %v", c.waitingSince.Load(), open)
-		}
+func TestAnIdleConnectionOutlastsThatOfGooglesLoadBalancer(t *testing.T) {
+	ours, theirs := net.Pipe()
+	defer theirs.Close()
+	c := (&openConns{Set: connections.NewSet(1)}).wrap(ours)
+	c.begin(time.Since(connections.Epoch) - 605*time.Second)
+	trackState(c, fasthttp.StateIdle)
+	go func() { _, _ = theirs.Write([]byte{0}) }()
+	if _, err := c.Read(make([]byte, 1)); err != nil {
+		t.Fatalf("a request after 605 s got %v", err)
 	}
 }

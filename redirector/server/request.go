@@ -12,6 +12,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/shortlink-operator/shortlink/internal/connections"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 	"github.com/shortlink-operator/shortlink/redirector/index"
@@ -37,12 +38,19 @@ func readRequest(ctx *fasthttp.RequestCtx) request {
 			host, uri = rest[:end], rest[end:]
 		}
 	}
-	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
-		host = host[:colon]
-	}
 	uri, _, _ = strings.Cut(uri, "#")
 	path, query, _ := strings.Cut(uri, "?")
-	return request{ctx: ctx, host: strings.ToLower(strings.TrimSuffix(host, ".")), path: path, query: query}
+	return request{ctx: ctx, host: strings.ToLower(strings.TrimSuffix(withoutPort(host), ".")), path: path, query: query}
+}
+
+// withoutPort removes the port from a Host header. Several colons without brackets are an IPv6 address
+// by itself, as some health checkers send it.
+func withoutPort(host string) string {
+	colon := strings.LastIndexByte(host, ':')
+	if colon > 0 && (host[colon-1] == ']' || strings.IndexByte(host, ':') == colon) {
+		return host[:colon]
+	}
+	return host
 }
 
 // parameter returns a decoded copy of the query's first value for name.
@@ -78,7 +86,7 @@ func header(ctx *fasthttp.RequestCtx, name string) string {
 // age returns the time since the request began to arrive.
 func age(ctx *fasthttp.RequestCtx) time.Duration {
 	if c, ok := ctx.Conn().(*conn); ok {
-		return time.Since(started) - c.requested
+		return time.Since(connections.Epoch) - c.requested
 	}
 	return 0
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/valyala/fasthttp"
 	"k8s.io/utils/clock"
 
+	"github.com/shortlink-operator/shortlink/internal/connections"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
@@ -37,7 +38,7 @@ const (
 	RequestTimeout = 5 * time.Second
 	AnswerTimeout  = 2 * RequestTimeout
 	// IdleTimeout is longer than that of common proxies, so that the proxy closes an idle connection first.
-	IdleTimeout = 2 * time.Minute
+	IdleTimeout = connections.IdleTimeout
 )
 
 // Options configures a Server.
@@ -69,7 +70,7 @@ type Server struct {
 	open     atomic.Bool
 	draining atomic.Bool
 
-	connections *connections
+	conns *openConns
 
 	workers semaphore
 	images  cache[qrImage, []byte]
@@ -106,8 +107,8 @@ func New(x *index.Index, options Options) *Server {
 		CloseOnShutdown:              true,
 	}
 	s.agents.Read("") // This builds the User-Agent parser now, so that the first visitors need not wait for it.
-	s.connections = &connections{limit: options.MaxConnections, open: map[*conn]struct{}{}}
-	countShedConnections(options.Registry, s.connections.evicted.Load, s.http.GetRejectedConnectionsCount)
+	s.conns = &openConns{Set: connections.NewSet(options.MaxConnections)}
+	countShedConnections(options.Registry, s.conns.Evicted, s.http.GetRejectedConnectionsCount)
 	return s
 }
 
@@ -115,7 +116,7 @@ func New(x *index.Index, options Options) *Server {
 func (s *Server) Use(x *index.Index) { s.index.Store(x) }
 
 // Serve answers on l until Shutdown.
-func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s.connections}) }
+func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s.conns}) }
 
 // Open ends the 503s. Call it once the index is complete: before that, a 404 or 410 could be wrong.
 func (s *Server) Open() { s.open.Store(true) }
