@@ -9,6 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
+// +kubebuilder:metadata:annotations={"kustomize.toolkit.fluxcd.io/prune=disabled","argocd.argoproj.io/sync-options=Prune=false,Delete=false"}
 // +kubebuilder:printcolumn:name=Domain,type=string,JSONPath=`.spec.domain`
 // +kubebuilder:printcolumn:name=Code,type=string,JSONPath=`.spec.code`
 // +kubebuilder:printcolumn:name=Namespace,type=string,JSONPath=`.spec.link.namespace`

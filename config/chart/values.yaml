@@ -72,6 +72,9 @@ redirector:
   # sending it requests. It then answers with "Connection: close" for drainSeconds.
   preStopSeconds: 15
   drainSeconds: 5
+  # Whether to save the links on an emptyDir, so that a container that restarts while the API server is
+  # down can serve them.
+  snapshot: true
   replicas: 2
   # Sized for 100,000 links. Write the memory limit in whole Mi or Gi: GOMEMLIMIT is set to 80% of it.
   resources:

@@ -50,6 +50,11 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      # The snapshot lets a container that restarts while the API server is down go on serving. The volume
+      # has no sizeLimit, because the kubelet would evict the pod for exceeding one.
+      volumes:
+      - name: snapshot
+        emptyDir: {}
       containers:
       - name: redirector
         image: shortlink
@@ -59,6 +64,7 @@ spec:
         - --bind-address=:8000
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
+        - --snapshot-file=/var/cache/shortlink/snapshot
         env:
         # This is 80% of the memory limit, so that Go collects garbage more often instead of being killed
         # by the kernel. Change both together.
@@ -90,6 +96,9 @@ spec:
             memory: 256Mi
           limits:
             memory: 512Mi
+        volumeMounts:
+        - name: snapshot
+          mountPath: /var/cache/shortlink
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           allowPrivilegeEscalation: false

@@ -30,6 +30,21 @@ var foreignCRDs = []struct {
 			"example/prometheus-operator-crd/monitoring.coreos.com_prometheusrules.yaml",
 		},
 	},
+	{
+		module: "github.com/fluxcd/helm-controller@v1.4.0",
+		sum:    "h1:rkm8rmB6Na7eNc4pJOnvtXEaJ19iKluRtayHKjBxcUM=",
+		files:  []string{"config/crd/bases/helm.toolkit.fluxcd.io_helmreleases.yaml"},
+	},
+	{
+		module: "github.com/fluxcd/source-controller@v1.7.0",
+		sum:    "h1:/fBgS4CSmT5Jj/fjQDF92y+pC3gst1GJjgNSzY8Ff9I=",
+		files:  []string{"config/crd/bases/source.toolkit.fluxcd.io_gitrepositories.yaml"},
+	},
+	{
+		module: "github.com/argoproj/argo-cd/v3@v3.1.0",
+		sum:    "h1:2+gPskQKCyPC9DzRSWQ1AvmS3WiIlRR7bKz/FO3DozI=",
+		files:  []string{"manifests/crds/application-crd.yaml"},
+	},
 }
 
 var foreignInstalled sync.Once

@@ -13,8 +13,8 @@ The argument is a dict with these keys:
   root        the root context
   component   the subcommand to run, which is also the key of the server's values
   args        the subcommand's flags
-It may also have env, httpPort, preStopSeconds, graceSeconds, and statistics, which is true if the
-server uses the statistics database.
+It may also have env, httpPort, preStopSeconds, graceSeconds, statistics, which is true if the server
+uses the statistics database, and snapshot, which is true if it saves a snapshot.
 */}}
 {{- define "shortlink.workload" -}}
 {{- $all := .root.Values }}
@@ -75,14 +75,21 @@ spec:
       {{- end }}
       securityContext:
         {{- toYaml $all.podSecurityContext | nindent 8 }}
-      {{- if $database }}
+      {{- if or $database .snapshot }}
       volumes:
+      {{- end }}
+      {{- if $database }}
       - name: statistics
         secret:
           secretName: {{ quote $database }}
+          optional: true
           items:
           - key: {{ quote $all.statistics.key }}
             path: dsn
+      {{- end }}
+      {{- if .snapshot }}
+      - name: snapshot
+        emptyDir: {}
       {{- end }}
       containers:
       - name: {{ .component }}
@@ -92,6 +99,9 @@ spec:
         {{- $shared := list "--metrics-bind-address=:8080" "--health-probe-bind-address=:8081" (print "--log-level=" $all.logLevel) }}
         {{- if $database }}
         {{- $shared = append $shared "--stats-database-file=/etc/shortlink/statistics/dsn" }}
+        {{- end }}
+        {{- if .snapshot }}
+        {{- $shared = append $shared "--snapshot-file=/var/cache/shortlink/snapshot" }}
         {{- end }}
         {{- concat (list .component) .args $shared ($own.extraArgs | default list) | toYaml | nindent 8 }}
         env:
@@ -120,11 +130,17 @@ spec:
           timeoutSeconds: 3
         resources:
           {{- toYaml $own.resources | nindent 10 }}
-        {{- if $database }}
+        {{- if or $database .snapshot }}
         volumeMounts:
+        {{- end }}
+        {{- if $database }}
         - name: statistics
           mountPath: /etc/shortlink/statistics
           readOnly: true
+        {{- end }}
+        {{- if .snapshot }}
+        - name: snapshot
+          mountPath: /var/cache/shortlink
         {{- end }}
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:

@@ -11,6 +11,8 @@ metadata:
     {{- include "shortlink.labels" . | nindent 4 }}
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   url: {{ include "shortlink.url" . | quote }}
   {{- with .Values.domain.spec }}

@@ -13,7 +13,8 @@
 {{- $args = append $args (print "--country-header=" .) }}
 {{- end }}
 {{- $grace := add $own.preStopSeconds $own.drainSeconds 20 }}
-{{- include "shortlink.workload" (dict "root" . "component" "redirector" "args" $args "httpPort" 8000 "statistics" true "preStopSeconds" $own.preStopSeconds "graceSeconds" $grace) }}
+{{- /* The value is absent after `helm upgrade --reuse-values` from a chart that lacked it. */}}
+{{- include "shortlink.workload" (dict "root" . "component" "redirector" "args" $args "httpPort" 8000 "statistics" true "snapshot" (ne (toString $own.snapshot) "false") "preStopSeconds" $own.preStopSeconds "graceSeconds" $grace) }}
 ---
 apiVersion: v1
 kind: Service

@@ -7,8 +7,11 @@ metadata:
     app.kubernetes.io/name: shortlink
     app.kubernetes.io/component: redirector
 spec:
+  # Fields that have a default are written out, or Argo CD would report the default as a difference.
   parentRefs:
-  - name: gateway
+  - group: gateway.networking.k8s.io
+    kind: Gateway
+    name: gateway
     namespace: gateway-system
   hostnames:
   - go.example.com
@@ -18,5 +21,8 @@ spec:
         type: PathPrefix
         value: /
     backendRefs:
-    - name: shortlink-redirector
+    - group: ""
+      kind: Service
+      name: shortlink-redirector
       port: 80
+      weight: 1

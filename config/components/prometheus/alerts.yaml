@@ -91,3 +91,33 @@ spec:
         severity: warning
       annotations:
         summary: '{{ $labels.pod }} keeps failing to write clicks to the statistics database.'
+    - alert: ShortlinkStatisticsDSNInvalid
+      expr: min by (job, pod) (shortlink_stats_dsn_valid) == 0
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} cannot use the DSN in the statistics Secret.'
+    - alert: ShortlinkLinksTooLarge
+      expr: max by (job) (shortlink_links_too_large) > 0
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.job }} has no memory for {{ $value }} large links, and has set them aside.'
+    - alert: ShortlinkServingSnapshot
+      expr: max by (pod) (shortlink_snapshot_serving) == 1
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} has not read the cluster since it started, and serves its snapshot.'
+    - alert: ShortlinkSnapshotNotSaved
+      expr: |
+        sum by (pod) (increase(shortlink_snapshot_saves_total{result="failed"}[15m])) > 0
+          unless sum by (pod) (increase(shortlink_snapshot_saves_total{result="saved"}[15m])) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} cannot save its snapshot.'

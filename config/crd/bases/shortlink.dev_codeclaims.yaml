@@ -3,7 +3,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.23.0
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: codeclaims.shortlink.dev
 spec:
   group: shortlink.dev

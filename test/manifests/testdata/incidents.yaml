@@ -24,6 +24,11 @@ tests:
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+0x54 1+0x5}
   - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 70+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  - {series: 'shortlink_stats_dsn_valid{job="shortlink-redirector",pod="r"}', values: 1+0x60}
+  - {series: 'shortlink_links_too_large{job="shortlink-redirector",pod="r"}', values: 0+0x60}
+  - {series: 'shortlink_snapshot_serving{pod="r"}', values: 0+0x57 1+0x2}
+  - {series: 'shortlink_snapshot_saves_total{result="failed",pod="r"}', values: 0+1x60}
+  - {series: 'shortlink_snapshot_saves_total{result="saved",pod="r"}', values: 0+1x60}
   promql_expr_test:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
     eval_time: 1h
@@ -51,6 +56,11 @@ tests:
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+6x60}
   - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 85+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
+  - {series: 'shortlink_stats_dsn_valid{job="shortlink-redirector",pod="r"}', values: 0+0x60}
+  - {series: 'shortlink_links_too_large{job="shortlink-redirector",pod="r"}', values: 3+0x60}
+  - {series: 'shortlink_snapshot_serving{pod="r"}', values: 1+0x60}
+  - {series: 'shortlink_snapshot_saves_total{result="failed",pod="r"}', values: 0+2x60}
+  - {series: 'shortlink_snapshot_saves_total{result="saved",pod="r"}', values: 1+0x60}
   promql_expr_test:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
     eval_time: 1h
@@ -66,3 +76,7 @@ tests:
     - {labels: '{alertname="ShortlinkCodesColliding"}', value: 1}
     - {labels: '{alertname="ShortlinkMemoryNearLimit"}', value: 1}
     - {labels: '{alertname="ShortlinkClicksNotStored"}', value: 1}
+    - {labels: '{alertname="ShortlinkStatisticsDSNInvalid"}', value: 1}
+    - {labels: '{alertname="ShortlinkLinksTooLarge"}', value: 1}
+    - {labels: '{alertname="ShortlinkServingSnapshot"}', value: 1}
+    - {labels: '{alertname="ShortlinkSnapshotNotSaved"}', value: 1}
