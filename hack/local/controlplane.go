@@ -167,6 +167,12 @@ func (cp *ControlPlane) StartAPIServer() error {
 	return nil
 }
 
+// SetStreamingLists turns streaming lists on or off, from the next StartAPIServer on. They are off by
+// default in Kubernetes 1.33.
+func (cp *ControlPlane) SetStreamingLists(on bool) {
+	cp.env.ControlPlane.APIServer.Configure().Set("feature-gates", fmt.Sprint("WatchList=", on))
+}
+
 // EtcdURL returns the address of etcd, which requires no credentials.
 func (cp *ControlPlane) EtcdURL() string { return cp.env.ControlPlane.Etcd.URL.String() }
 
