@@ -51,6 +51,7 @@ var parts = []part{
 	{"first-redirect", (*bench).firstRedirect},
 	{"start", (*bench).start},
 	{"memory", (*bench).memory},
+	{"lists", (*bench).lists},
 	{"change", (*bench).changeCost},
 	{"cpu", (*bench).redirectCPU},
 	{"latency", (*bench).latency},

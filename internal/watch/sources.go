@@ -1,15 +1,10 @@
 package watch
 
 import (
-	"context"
-
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -17,7 +12,7 @@ import (
 )
 
 // Sources are the list and watch functions from which informers read every resource that decides where a
-// code leads.
+// code leads. Each can feed only one informer, because it keeps track of what that informer has been sent.
 type Sources struct {
 	Links, Claims, Domains *cache.ListWatch
 	// Namespaces yields only metadata.
@@ -32,27 +27,14 @@ func NewSources(cfg *rest.Config, health *Health) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadataClient, err := metadata.NewForConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	own := func(resource string, empty runtime.Object) *cache.ListWatch {
-		return health.Observe(resource, streaming(client, resource, empty))
-	}
-	namespaces := metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
+	const core = "/api/v1"
+	own := "/apis/" + v1.GroupVersion.String()
 	return &Sources{
-		Client:  client,
-		Links:   own("shortlinks", &v1.ShortLink{}),
-		Claims:  own("codeclaims", &v1.CodeClaim{}),
-		Domains: own("linkdomains", &v1.LinkDomain{}),
-		Namespaces: health.Observe("namespaces", &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				return namespaces.List(ctx, options)
-			},
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-				return namespaces.Watch(ctx, options)
-			},
-		}),
+		Client:     client,
+		Links:      newSource(resource{client: client, group: own, name: "shortlinks", namespaced: true, empty: &v1.ShortLink{}}, health),
+		Claims:     newSource(resource{client: client, group: own, name: "codeclaims", empty: &v1.CodeClaim{}}, health),
+		Domains:    newSource(resource{client: client, group: own, name: "linkdomains", empty: &v1.LinkDomain{}}, health),
+		Namespaces: newSource(resource{client: client, group: core, name: "namespaces", empty: &metav1.PartialObjectMetadata{}}, health),
 	}, nil
 }
 
