@@ -3,10 +3,12 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -17,6 +19,7 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/internal/index"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
 const linkWorkers = 16
@@ -49,9 +52,10 @@ func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) (err er
 	return builder.ControllerManagedBy(mgr).
 		For(&v1.ShortLink{}).
 		WithOptions(controllerOptions(linkWorkers)).
-		Watches(&v1.ShortLink{}, handler.EnqueueRequestsFromMapFunc(r.waitingForLink), builder.WithPredicates(specChanged)).
+		Watches(&v1.ShortLink{}, r.holderEvents(), builder.WithPredicates(specChanged)).
 		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(ofNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue queue) error {
+			r.granter.Queue = queue
 			r.shards.OnChange(func() { addAll(queue, requestsFor(r.links.All())) })
 			r.domains.onChange(func(domain string) { addAll(queue, r.inDomain(domain)) })
 			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.affectedBy(change)) })
@@ -70,13 +74,27 @@ func (r *linkReconciler) stalledIn(domain, namespace string) []reconcile.Request
 	}))
 }
 
-// waitingForLink returns the links that may want a code which holder owns. When holder changes or is
-// deleted, one of them may be able to take the code over.
-func (r *linkReconciler) waitingForLink(_ context.Context, holder client.Object) (requests []reconcile.Request) {
-	for _, claim := range r.granter.Ledger.Naming(claims.Reference(holder)) {
-		requests = append(requests, r.mentioning(claim)...)
+// holderEvents queues the links that can take a code over because its holder has changed or is gone.
+func (r *linkReconciler) holderEvents() handler.Funcs {
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, queue queue) {
+			addAll(queue, r.waitingFor(e.Object, false))
+		},
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, queue queue) {
+			addAll(queue, r.waitingFor(e.ObjectNew, false))
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, queue queue) { addAll(queue, r.waitingFor(e.Object, true)) },
 	}
-	return requests
+}
+
+// waitingFor returns the links of holder's namespace that mention a code which it holds and no longer wants.
+func (r *linkReconciler) waitingFor(holder client.Object, deleted bool) (requests []reconcile.Request) {
+	for _, claim := range r.granter.Ledger.Naming(claims.Reference(holder)) {
+		if deleted || !resolve.Wants(&holder.(*v1.ShortLink).Spec, &claim.Spec) {
+			requests = append(requests, r.mentioning(claim)...)
+		}
+	}
+	return slices.DeleteFunc(requests, func(request reconcile.Request) bool { return request.Namespace != holder.GetNamespace() })
 }
 
 // affectedBy returns the links to reconcile after a claim has changed: its old and new owners, and the

@@ -2,14 +2,10 @@ package claims
 
 import (
 	"context"
-	"fmt"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/generate"
-	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -111,29 +107,4 @@ func (p *protocolRun) ensureAncestors(ctx context.Context, c string) (allowed bo
 		}
 	}
 	return true, "", nil
-}
-
-// takeOver moves a claim from another link of the same namespace to this one, unless that link still wants
-// the code. This is how a ShortLink can be renamed without losing its URL.
-func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c string) (held bool, err error) {
-	if name := claim.Spec.Link.Name; name != "" {
-		// Read the holder from the API server. The cache may not show yet that it exists, or that it wants
-		// the code again.
-		holder := &v1.ShortLink{}
-		err := p.Ledger.live.Get(ctx, client.ObjectKey{Namespace: p.self.Namespace, Name: name}, holder)
-		if client.IgnoreNotFound(err) != nil {
-			return false, fmt.Errorf("reading link %q, which holds code %q: %w", name, c, err)
-		}
-		if err == nil && resolve.Wants(&holder.Spec, &claim.Spec) {
-			p.refuse(route.Refuse(v1.ReasonCodeTaken,
-				"code %q is held by link %q of this namespace: choose another code, or delete that link, or have it give the code up", c, name))
-			return false, nil
-		}
-	}
-	claim.Spec.Link, claim.Spec.Origin = p.self, v1.OriginDeclared
-	if err := p.Ledger.live.Update(ctx, claim); err != nil {
-		return false, fmt.Errorf("taking over code %q: %w", c, err)
-	}
-	p.Metrics.takeOvers.Inc()
-	return true, nil
 }

@@ -4,7 +4,8 @@
 // claim's name is derived from both and the API server creates a name once. A
 // claim never leaves its namespace and is never deleted here. It passes from
 // one link to another only by a conditional update, after a live read has shown
-// that its holder no longer wants it.
+// that its holder no longer wants it. A refusal needs no live read: if the cache
+// was stale, the event that corrects it queues the refused link again.
 //
 // Nothing rests on a cache being fresh or on a replica being alone. These
 // broken states are expected, and the next Grant repairs each:

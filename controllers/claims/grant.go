@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
@@ -27,7 +30,17 @@ type Granter struct {
 	Ledger  *Ledger
 	Source  generate.Source
 	Metrics *Metrics
+	// Queue is the work queue that the links come from. It is optional.
+	Queue workQueue
 }
+
+// workQueue is what the protocol needs from the controller's work queue.
+type workQueue interface {
+	AddAfter(request reconcile.Request, delay time.Duration)
+}
+
+// recheckDelay is how soon a link is reconciled again after a refusal that the cache cannot confirm.
+const recheckDelay = 5 * time.Second
 
 // protocolRun is the state of one run of the claim protocol, for one link in one domain.
 type protocolRun struct {
@@ -40,6 +53,8 @@ type protocolRun struct {
 	held Held
 	// refusal is the first reason why the link cannot have a code that it asks for.
 	refusal *route.Refusal
+	// aheadOfCache is true if a live read has shown something that the cache does not.
+	aheadOfCache bool
 }
 
 // Grant claims the codes that a link asks for and is allowed to have. After an error some claims may have
@@ -66,6 +81,12 @@ func (g *Granter) GrantFrom(ctx context.Context, link *v1.ShortLink, domain *rou
 	main, err := p.mainCode(ctx, declared, generated)
 	if err != nil {
 		return Grant{}, err
+	}
+
+	// If the rival that a live read showed is deleted while the watch is down, the cache never sees it, and
+	// no event would queue this link again.
+	if p.refusal != nil && p.aheadOfCache && g.Queue != nil {
+		g.Queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey(p.self)}, recheckDelay)
 	}
 
 	grant := Grant{Code: main, Refusal: p.refusal}
@@ -128,7 +149,8 @@ func (p *protocolRun) find(ctx context.Context, c string) (*v1.CodeClaim, error)
 	name := code.ClaimName(p.domain.Name, c, p.matching)
 	claim, err := p.Ledger.find(ctx, name)
 	if err == nil && !p.owns(claim) && p.containsCode(p.link.Status.Codes(), c) {
-		return p.Ledger.readLive(ctx, name)
+		claim, err = p.Ledger.readLive(ctx, name)
+		p.aheadOfCache = p.aheadOfCache || claim != nil
 	}
 	return claim, err
 }
@@ -156,6 +178,8 @@ func (p *protocolRun) ensure(ctx context.Context, candidate generate.Candidate, 
 	}
 	if created {
 		p.Metrics.grants.WithLabelValues(string(origin)).Inc()
+	} else if claim != nil {
+		p.aheadOfCache = true
 	}
 	return claim, err
 }

@@ -175,7 +175,9 @@ func read(ctx context.Context, reader client.Reader, name string) (*v1.CodeClaim
 // existing claim may be the caller's own, from an earlier create whose reply was lost.
 func (l *Ledger) create(ctx context.Context, wanted *v1.CodeClaim, limit int) (claim *v1.CodeClaim, created bool, err error) {
 	if full := l.addPending(wanted, limit); full != nil {
-		if claim, err = l.readLive(ctx, wanted.Name); claim == nil && err == nil {
+		// The claim may have reached the cache since the caller looked, and be the very one that filled the
+		// namespace. A live read is not needed: if the claim arrives later, it queues the link again.
+		if claim, err = l.find(ctx, wanted.Name); claim == nil && err == nil {
 			err = full
 		}
 		return claim, false, err

@@ -62,6 +62,13 @@ func (i Index[T]) Find(key string, matches func(*T) bool) (found []*T) {
 	return found
 }
 
+// Get returns the object that has a namespace and name, or nil.
+func (i Index[T]) Get(key client.ObjectKey) *T {
+	object, _, _ := i.store.GetByKey(toolscache.NamespacedNameAsObjectName(key).String()) // a store in memory never fails
+	found, _ := object.(*T)
+	return found
+}
+
 // InNamespace returns the objects of one namespace, from the index that every controller-runtime cache has.
 func (i Index[T]) InNamespace(namespace string) []*T {
 	objects, _ := i.store.ByIndex(toolscache.NamespaceIndex, namespace) // fails only for an unknown index
