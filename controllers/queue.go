@@ -13,7 +13,10 @@ import (
 
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/counter"
+	"github.com/shortlink-operator/shortlink/controllers/internal/fairqueue"
 )
+
+const linkWorkers = 16
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -39,14 +42,33 @@ func controllerOptions(n int) controller.Options {
 	}
 }
 
-// retryRaces turns the errors that come from losing a race with another writer into a short retry that is
-// not logged. Such races are normal here.
+// queueOptions returns the link controller's options, with a queue in which namespaces take turns.
+func (r *linkReconciler) queueOptions() (controller.Options, error) {
+	depth, err := fairqueue.FindDepth()
+	options := controllerOptions(linkWorkers)
+	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
+		fair := fairqueue.New(name, limiter, depth, r.hasNewSpec)
+		r.granter.Queue = fair
+		return fair
+	}
+	return options, err
+}
+
+// hasNewSpec reports whether a link was created or edited since its status was written. Someone is waiting
+// for such a link, so it goes ahead of those that are only checked again, as all are after a start.
+func (r *linkReconciler) hasNewSpec(request reconcile.Request) bool {
+	link := r.links.Get(request.NamespacedName)
+	return link != nil && link.Status.ObservedGeneration != link.Generation
+}
+
+// retryRaces turns the errors that come from losing a race with another writer, or from yielding a worker,
+// into a short retry that is not logged. Both are normal here.
 func retryRaces(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {
 	case err == nil:
 		return result, nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), isGone(err),
-		errors.Is(err, counter.ErrNoShard), errors.Is(err, claims.ErrNearLimit):
+		errors.Is(err, counter.ErrNoShard), errors.Is(err, claims.ErrNearLimit), errors.Is(err, fairqueue.ErrYielded):
 		return reconcile.Result{RequeueAfter: 250 * time.Millisecond}, nil
 	}
 	return reconcile.Result{}, err

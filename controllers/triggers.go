@@ -22,8 +22,6 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
-const linkWorkers = 16
-
 // domainKeys indexes a link by its domain. A stalled link is also indexed by its domain and namespace together.
 func domainKeys(link *v1.ShortLink) []string {
 	keys := []string{link.Spec.Domain}
@@ -46,16 +44,19 @@ func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) (err er
 	if r.links, err = index.New(ctx, mgr.GetCache(), "byDomain", domainKeys); err != nil {
 		return err
 	}
+	options, err := r.queueOptions()
+	if err != nil {
+		return err
+	}
 	ofNamespace := func(_ context.Context, namespace client.Object) []reconcile.Request {
 		return requestsFor(r.links.InNamespace(namespace.GetName()))
 	}
 	return builder.ControllerManagedBy(mgr).
 		For(&v1.ShortLink{}).
-		WithOptions(controllerOptions(linkWorkers)).
+		WithOptions(options).
 		Watches(&v1.ShortLink{}, r.holderEvents(), builder.WithPredicates(specChanged)).
 		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(ofNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesRawSource(source.Func(func(_ context.Context, queue queue) error {
-			r.granter.Queue = queue
 			r.shards.OnChange(func() { addAll(queue, requestsFor(r.links.All())) })
 			r.domains.onChange(func(domain string) { addAll(queue, r.inDomain(domain)) })
 			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.affectedBy(change)) })

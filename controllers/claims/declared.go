@@ -13,6 +13,9 @@ import (
 // can take it. If a code already has a claim, it does not matter whose that is.
 func (p *protocolRun) reserveRetired(ctx context.Context) error {
 	for _, c := range p.link.Spec.RetiredCodes {
+		if err := p.yield(); err != nil {
+			return err
+		}
 		if refusal := p.domain.AdmitRetired(c); refusal != nil {
 			p.refuse(refusal)
 			continue
@@ -32,6 +35,9 @@ func (p *protocolRun) reserveRetired(ctx context.Context) error {
 func (p *protocolRun) declaredCodes(ctx context.Context) ([]string, error) {
 	var held []string
 	for _, c := range p.link.Spec.DeclaredCodes() {
+		if err := p.yield(); err != nil {
+			return nil, err
+		}
 		if refusal := p.domain.AdmitDeclared(&p.link.Spec, c); refusal != nil {
 			p.refuse(refusal)
 			continue

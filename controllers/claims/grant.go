@@ -37,7 +37,12 @@ type Granter struct {
 // workQueue is what the protocol needs from the controller's work queue.
 type workQueue interface {
 	AddAfter(request reconcile.Request, delay time.Duration)
+	Yield(namespace string) error
 }
+
+// writesPerTurn is how many claims a run may write before it offers its worker to other namespaces. Most
+// links need fewer, and are never interrupted.
+const writesPerTurn = 4
 
 // recheckDelay is how soon a link is reconciled again after a refusal that the cache cannot confirm.
 const recheckDelay = 5 * time.Second
@@ -55,6 +60,8 @@ type protocolRun struct {
 	refusal *route.Refusal
 	// aheadOfCache is true if a live read has shown something that the cache does not.
 	aheadOfCache bool
+	// writes counts the claims that this run has created or taken over.
+	writes int
 }
 
 // Grant claims the codes that a link asks for and is allowed to have. After an error some claims may have
@@ -177,11 +184,21 @@ func (p *protocolRun) ensure(ctx context.Context, candidate generate.Candidate, 
 		return nil, nil
 	}
 	if created {
+		p.writes++
 		p.Metrics.grants.WithLabelValues(string(origin)).Inc()
 	} else if claim != nil {
 		p.aheadOfCache = true
 	}
 	return claim, err
+}
+
+// yield returns an error that ends the run if it has had its turn and another namespace needs the worker.
+// The next run finds the claims that this one wrote, and goes on from there.
+func (p *protocolRun) yield() error {
+	if p.writes < writesPerTurn || p.Queue == nil {
+		return nil
+	}
+	return p.Queue.Yield(p.self.Namespace)
 }
 
 func (p *protocolRun) limit() int { return int(p.domain.Spec.MaxCodesPerNamespace) }

@@ -45,6 +45,7 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 	if err := p.Ledger.reassign(ctx, stored, p.self.Name); err != nil {
 		return false, fmt.Errorf("taking over code %q: %w", c, err)
 	}
+	p.writes++
 	p.Metrics.takeOvers.Inc()
 	return true, nil
 }
