@@ -37,6 +37,9 @@ func apiCommand() *cobra.Command {
 				return err
 			}
 			options.Logger, options.Registry, options.Clock = process.Logger, process.Registry(), clock.RealClock{}
+			if options.Stats != nil {
+				options.Stats.Follow(options.Logger, options.Registry)
+			}
 			server, err := restapi.New(process.Config, options)
 			if err != nil {
 				return err

@@ -47,6 +47,9 @@ func redirectorCommand() *cobra.Command {
 				return err
 			}
 			options.Logger, options.Registry, options.Clock = process.Logger, process.Registry(), clock.RealClock{}
+			if options.Stats != nil {
+				options.Stats.Follow(options.Logger, options.Registry)
+			}
 			server, err := redirector.New(process.Config, options)
 			if err != nil {
 				return err

@@ -60,13 +60,13 @@ type bucket struct {
 }
 
 // Report sums a link's clicks.
-func (s *Store) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
-	if err := s.Migrate(ctx); err != nil {
+func (d *database) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
+	if err := d.Migrate(ctx); err != nil {
 		return nil, err
 	}
-	buckets, err := s.read(ctx, link)
+	buckets, err := d.read(ctx, link)
 	if err != nil {
-		return nil, s.wrapFailure("reading clicks", err)
+		return nil, d.wrapFailure("reading clicks", err)
 	}
 	var report Report
 	for period := range report {
@@ -75,7 +75,7 @@ func (s *Store) Report(ctx context.Context, link Link, now time.Time) (*Report, 
 	return &report, nil
 }
 
-func (s *Store) read(ctx context.Context, link Link) ([]bucket, error) {
+func (d *database) read(ctx context.Context, link Link) ([]bucket, error) {
 	keys := make([][1]string, len(link.Codes))
 	for i, c := range link.Codes {
 		keys[i][0] = code.Key(c, link.Matching)
@@ -84,7 +84,7 @@ func (s *Store) read(ctx context.Context, link Link) ([]bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.db.QueryContext(ctx, fmt.Sprintf(readClicks, s.dialect.elements), string(listed), link.Domain, link.Namespace)
+	rows, err := d.db.QueryContext(ctx, fmt.Sprintf(readClicks, d.dialect.elements), string(listed), link.Domain, link.Namespace)
 	if err != nil {
 		return nil, err
 	}

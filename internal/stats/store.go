@@ -4,150 +4,109 @@ package stats
 
 import (
 	"context"
-	"database/sql"
-	"embed"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"strings"
-	"sync/atomic"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
-	_ "modernc.org/sqlite" // registers the driver
+	"sync"
+	"time"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
+var errNoDatabase = errors.New("there is no statistics database yet: put a valid DSN into --stats-database-file")
 
-// dialect holds everything that differs between SQLite and PostgreSQL.
-type dialect struct {
-	goose goose.Dialect
-	// elements is SQL that turns the JSON array $1 into a table, with one element a row in the column
-	// "value".
-	elements string
-	// beginWrite is SQL to run at the start of every write transaction, if any is needed.
-	beginWrite string
-}
-
-// The advisory locks that shortlink takes in PostgreSQL.
-const (
-	migrationLock = 0x73686F72746C6E00
-	writerLock    = migrationLock + 1
-)
-
-// plannerSettings make PostgreSQL plan each batch afresh, use the indexes, and skip JIT compilation. A plan
-// that was made while the table was small, or before it was analysed, would read the whole table for
-// every batch.
-const plannerSettings = "SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off"
-
-// lockWriters makes a PostgreSQL transaction the only writer, so that two replicas cannot deadlock.
-// The timeout frees the lock if its holder freezes or loses its connection.
-const lockWriters = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SELECT pg_advisory_xact_lock(%d)"
-
-var (
-	sqlite   = dialect{goose: goose.DialectSQLite3, elements: "json_each($1)"}
-	postgres = dialect{
-		goose:      goose.DialectPostgres,
-		elements:   "jsonb_array_elements($1::text::jsonb)",
-		beginWrite: plannerSettings + "; " + fmt.Sprintf(lockWriters, int64(writerLock)),
-	}
-)
-
-// Store is a statistics database. It is safe for concurrent use.
+// Store is a statistics database. It passes each call to the database that its DSN names at that moment,
+// which Follow can change. It is safe for concurrent use.
 type Store struct {
-	db      *sql.DB
-	dialect dialect
+	// file holds the DSN, or is empty if the DSN is fixed.
+	file string
+	// stopFollowing ends what Follow has started.
+	stopFollowing context.CancelFunc
 
-	migrating chan struct{} // a mutex whose wait can be cancelled
-	migrated  atomic.Bool
+	mu sync.Mutex
+	// current is nil until the file has held a valid DSN.
+	current *database
 }
 
 // Open returns the store for a data source name (DSN), which is sqlite:PATH or a postgres:// URL. It does
 // not connect, so a database that is down does not delay a program's start. Its errors never include the
 // DSN, which may hold a password.
 func Open(dsn string) (*Store, error) {
-	s := &Store{migrating: make(chan struct{}, 1)}
-	switch scheme, rest, _ := strings.Cut(dsn, ":"); scheme {
-	case "sqlite":
-		path := strings.TrimPrefix(rest, "//")
-		if path == "" || path == ":memory:" {
-			return nil, errors.New("sqlite: needs a file, as in sqlite:/data/clicks.db")
-		}
-		db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+
-			"?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=temp_store(MEMORY)")
-		if err != nil {
-			return nil, err
-		}
-		s.db, s.dialect = db, sqlite
-	case "postgres", "postgresql":
-		config, err := pgx.ParseConfig(dsn)
-		if err != nil || !strings.HasPrefix(rest, "//") {
-			return nil, errors.New("the PostgreSQL URL is malformed, or names a file that cannot be read: write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
-		}
-		s.db, s.dialect = stdlib.OpenDB(*config), postgres
-	default:
-		return nil, errors.New("the database must start with sqlite: or postgres://, as in sqlite:/data/clicks.db")
+	d, err := openDatabase(dsn)
+	if err != nil {
+		return nil, err
 	}
-	s.db.SetMaxOpenConns(4)
-	s.db.SetMaxIdleConns(4)
-	return s, nil
+	return &Store{current: d}, nil
 }
 
 // Close closes the connections.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	if s.stopFollowing != nil {
+		s.stopFollowing()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return nil
+	}
+	return s.current.db.Close()
+}
 
 // Migrate brings the schema up to date. The other methods do so on first use.
 func (s *Store) Migrate(ctx context.Context) error {
-	if s.migrated.Load() {
-		return nil
-	}
-	select {
-	case s.migrating <- struct{}{}:
-		defer func() { <-s.migrating }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if err := s.applyMigrations(ctx); err != nil {
-		return fmt.Errorf("preparing the statistics database: %w", err)
-	}
-	s.migrated.Store(true)
-	return nil
+	return s.use(func(d *database) error { return d.Migrate(ctx) })
 }
 
-func (s *Store) applyMigrations(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	options := []goose.ProviderOption{goose.WithTableName("shortlink_migrations"), goose.WithDisableGlobalRegistry(true)}
-	if s.dialect == postgres {
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockID(migrationLock), lock.WithLockTimeout(1, 60))
-		if err != nil {
-			return err
-		}
-		options = append(options, goose.WithSessionLocker(locker))
-	}
-	provider, err := goose.NewProvider(s.dialect.goose, s.db, files, options...)
-	if err != nil {
-		return err
-	}
-	// SQLite has no migration lock. If two processes migrate at once, one fails without changing anything,
-	// and on its second try finds the work done.
-	if _, err = provider.Up(ctx); err != nil && s.dialect == sqlite {
-		_, err = provider.Up(ctx)
-	}
-	return err
+// Add adds a batch, unless it was added before. After an error it is unknown whether the batch was stored,
+// so the caller must send the same batch again before any later one.
+func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
+	return s.use(func(d *database) error { return d.Add(ctx, batch, now) })
 }
 
-// wrapFailure adds context to a database error. It also makes the next call run the migrations again, in
-// case the database was replaced by an empty one.
-func (s *Store) wrapFailure(doing string, err error) error {
-	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
-		s.migrated.Store(false)
+// Prune deletes the counts that are too old for any period.
+func (s *Store) Prune(ctx context.Context, now time.Time) error {
+	return s.use(func(d *database) error { return d.Prune(ctx, now) })
+}
+
+// Report sums a link's clicks.
+func (s *Store) Report(ctx context.Context, link Link, now time.Time) (report *Report, err error) {
+	err = s.use(func(d *database) error {
+		report, err = d.Report(ctx, link, now)
+		return err
+	})
+	return report, err
+}
+
+// use calls work with the current database, which stays open until work returns.
+func (s *Store) use(work func(*database) error) error {
+	s.mu.Lock()
+	d := s.current
+	if d == nil {
+		s.mu.Unlock()
+		return errNoDatabase
 	}
-	return fmt.Errorf("%s: %w", doing, err)
+	d.calls.Add(1)
+	s.mu.Unlock()
+	defer d.calls.Done()
+	return work(d)
+}
+
+// replace makes next the current database. The previous one is closed when its calls have ended, so a write
+// that is under way is not left in doubt.
+func (s *Store) replace(next *database) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if previous := s.current; previous != nil {
+		go func() {
+			previous.calls.Wait()
+			_ = previous.db.Close() // nothing uses it any more
+		}()
+	}
+	s.current = next
+}
+
+// dsn returns the DSN that is in use, or "" if there is none.
+func (s *Store) dsn() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return ""
+	}
+	return s.current.dsn
 }

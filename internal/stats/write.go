@@ -77,10 +77,9 @@ INSERT INTO shortlink_writers (writer, sequence, seen) VALUES ($1, $2, $3)
 ON CONFLICT (writer) DO UPDATE SET sequence = excluded.sequence, seen = excluded.seen
 WHERE shortlink_writers.sequence < excluded.sequence`
 
-// Add adds a batch, unless it was added before. After an error it is unknown whether the batch was stored,
-// so the caller must send the same batch again before any later one.
-func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
-	return s.write(ctx, "adding clicks", func(tx *sql.Tx) error {
+// Add adds a batch and advances its writer, in one transaction.
+func (d *database) Add(ctx context.Context, batch Batch, now time.Time) error {
+	return d.write(ctx, "adding clicks", func(tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, advanceWriter, batch.Writer, batch.Sequence, now.Unix())
 		if err != nil {
 			return err
@@ -89,10 +88,10 @@ func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
 			return err
 		}
 		all := encode(batch.Rows, func(Row) bool { return true })
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf(addClicks, s.dialect.elements), all, MaxValues); err != nil {
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf(addClicks, d.dialect.elements), all, MaxValues); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, fmt.Sprintf(trimValues, s.dialect.elements), encode(batch.Rows, isOpenEnded), MaxValues)
+		_, err = tx.ExecContext(ctx, fmt.Sprintf(trimValues, d.dialect.elements), encode(batch.Rows, isOpenEnded), MaxValues)
 		return err
 	})
 }
@@ -105,8 +104,8 @@ func isOpenEnded(row Row) bool {
 
 // Prune deletes the buckets that are too old for any period, and the records of writers that have been
 // gone for a month.
-func (s *Store) Prune(ctx context.Context, now time.Time) error {
-	return s.write(ctx, "deleting old clicks", func(tx *sql.Tx) error {
+func (d *database) Prune(ctx context.Context, now time.Time) error {
+	return d.write(ctx, "deleting old clicks", func(tx *sql.Tx) error {
 		for _, period := range []Period{TwoHours, Day, Month, AllTime} {
 			spared := Dimension("")
 			if period == Month {
@@ -124,17 +123,17 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	})
 }
 
-func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) error) error {
-	if err := s.Migrate(ctx); err != nil {
+func (d *database) write(ctx context.Context, doing string, work func(*sql.Tx) error) error {
+	if err := d.Migrate(ctx); err != nil {
 		return err
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := d.db.BeginTx(ctx, nil)
 	if err != nil {
-		return s.wrapFailure(doing, err)
+		return d.wrapFailure(doing, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
-	if s.dialect.beginWrite != "" {
-		_, err = tx.ExecContext(ctx, s.dialect.beginWrite)
+	if d.dialect.beginWrite != "" {
+		_, err = tx.ExecContext(ctx, d.dialect.beginWrite)
 	}
 	if err == nil {
 		err = work(tx)
@@ -143,7 +142,7 @@ func (s *Store) write(ctx context.Context, doing string, work func(*sql.Tx) erro
 		err = tx.Commit()
 	}
 	if err != nil {
-		return s.wrapFailure(doing, err)
+		return d.wrapFailure(doing, err)
 	}
 	return nil
 }
