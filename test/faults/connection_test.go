@@ -1,7 +1,6 @@
 package faults_test
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/shortlink-operator/shortlink/hack/local"
 )
@@ -43,14 +44,18 @@ type connection struct {
 	isolated bool
 	// readOnly makes any request other than a list or a watch a violation.
 	readOnly bool
+	// noStreamingLists refuses streaming lists, as Kubernetes 1.33 does.
+	noStreamingLists bool
+	// registry holds the process's metrics.
+	registry *prometheus.Registry
 	// crashed is closed when the process has crashed. None of its requests reaches the server after that.
 	crashed <-chan struct{}
 	crash   func()
 
-	mu        sync.Mutex
-	rng       *rand.Rand
-	until     map[string]time.Time // when each state ends
-	relisting map[string]bool      // the resources whose watch is about to expire
+	mu       sync.Mutex
+	rng      *rand.Rand
+	until    map[string]time.Time  // when each state ends
+	breaking map[string]watchBreak // the resources whose watch is about to end
 }
 
 // A connection can be in these states for a while. A resource's name is a state too, in which that
@@ -69,21 +74,7 @@ func (l *connection) set(state string, d time.Duration) {
 func (l *connection) is(state string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return !l.healed.Load() && time.Now().Before(l.until[state])
-}
-
-// relist makes the watch of a resource lose its next events.
-func (l *connection) relist(resource string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.relisting[resource] = true
-}
-
-func (l *connection) mustRelist(resource string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer delete(l.relisting, resource)
-	return l.relisting[resource] && !l.healed.Load()
+	return state == disconnected && l.outage.Load() || !l.healed.Load() && time.Now().Before(l.until[state])
 }
 
 // wait blocks while the connection is in any of the states, and returns false if the process has crashed.
@@ -133,13 +124,13 @@ func (l *connection) wrap(next http.RoundTripper) http.RoundTripper {
 		if write {
 			r = r.WithContext(context.WithoutCancel(r.Context())) // a write that was sent cannot be cancelled
 		}
-		if !l.wait(paused) || l.is(disconnected) {
+		switch {
+		case resource == "" && l.wait(paused, disconnected):
+			return next.RoundTrip(r) // Discovery waits, since a controller that cannot start only exits.
+		case !l.wait(paused) || l.is(disconnected):
 			return nil, errCut
-		}
-		// Lists and watches get no random errors. client-go would back off for up to a minute, and the run
-		// would only sit idle.
-		if resource == "" || !write && !named && resource != "leases" {
-			return l.watch(next, r, resource)
+		case !write && !named && resource != "leases":
+			return l.read(next, r, resource)
 		}
 		return l.send(next, r, resource)
 	})
@@ -195,43 +186,6 @@ func (l *connection) sendLater(next http.RoundTripper, r *http.Request, delay ti
 	})
 	return err
 }
-
-func (l *connection) watch(next http.RoundTripper, r *http.Request, resource string) (*http.Response, error) {
-	response, err := next.RoundTrip(r)
-	if err != nil || r.URL.Query().Get("watch") != "true" || response.StatusCode != http.StatusOK || !slices.Contains(watched, resource) {
-		return response, err
-	}
-	events := response.Body
-	reader, writer := io.Pipe()
-	response.Body = reader
-	go func() {
-		defer events.Close()
-		writer.CloseWithError(l.forward(writer, bufio.NewReader(events), resource))
-	}()
-	return response, nil
-}
-
-// forward passes on a watch's events, which are a line of JSON each.
-func (l *connection) forward(to io.Writer, events *bufio.Reader, resource string) error {
-	for {
-		event, err := events.ReadBytes('\n')
-		switch {
-		case err != nil:
-			return err
-		case !l.wait(paused, resource), l.is(disconnected):
-			return errCut
-		case l.mustRelist(resource):
-			_, err = fmt.Fprintf(to, `{"type":"ERROR","object":%s}`+"\n", status(http.StatusGone, "Expired"))
-			return err
-		}
-		if _, err := to.Write(event); err != nil {
-			return err
-		}
-	}
-}
-
-// watched are the resources whose watches freeze and break.
-var watched = []string{"shortlinks", "codeclaims", "linkdomains"}
 
 // resourceOf returns what a request is for, or "" for discovery, and whether it names one object.
 func resourceOf(r *http.Request) (resource string, named bool) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
@@ -23,28 +23,41 @@ import (
 type fault func(context.Context, *world, *rand.Rand) string
 
 const (
-	restore = "restore without status"
-	contest = "code passes to a link that two caches lack"
+	restore      = "restore without status"
+	rewind       = "etcd goes back in time"
+	prefixChange = "shared prefixes changed"
+	release      = "claims released"
+	contest      = "code passes to a link that two caches lack"
 )
 
 var faults = map[string]fault{
-	"replica paused past its Lease": pauseReplica,
-	"replica's cache frozen":        freeze(func(w *world) []*pod { return w.controllers }, false),
-	"replica's cache relisted":      freeze(func(w *world) []*pod { return w.controllers }, true),
-	contest:                         startContest,
-	"redirector's cache frozen":     freeze(func(w *world) []*pod { return w.redirectors }, false),
-	"redirector's cache relisted":   freeze(func(w *world) []*pod { return w.redirectors }, true),
-	"redirector cut off":            cutOffRedirector,
-	"redirector restarted":          func(_ context.Context, w *world, rng *rand.Rand) string { return restart(rng, w.redirectors) },
-	"second replica on every link":  toggleIsolatedReplica,
-	"counters deleted":              corruptCounters(nil),
-	"counters garbled":              corruptCounters(new("twelve")),
-	"counters rewound":              corruptCounters(new("0")),
-	"key deleted":                   deleteKey,
-	"stride changed":                changeStride,
-	"domain made again":             remakeDomain,
-	"domain restricted for a time":  restrictDomain,
-	restore:                         restoreCluster,
+	"replica paused past its Lease":          pauseReplica,
+	"replica's cache frozen":                 freeze(func(w *world) []*pod { return w.controllers }, false),
+	"replica's cache relisted":               freeze(func(w *world) []*pod { return w.controllers }, true),
+	contest:                                  startContest,
+	"redirector's cache frozen":              freeze(func(w *world) []*pod { return w.redirectors }, false),
+	"redirector's cache relisted":            freeze(func(w *world) []*pod { return w.redirectors }, true),
+	"redirector cut off":                     cutOffRedirector,
+	"redirector restarted":                   func(_ context.Context, w *world, rng *rand.Rand) string { return restart(rng, w.redirectors) },
+	"redirector restarted from its snapshot": restartFromSnapshot,
+	"second replica on every link":           toggleIsolatedReplica,
+	"counters deleted":                       corruptCounters(nil),
+	"counters garbled":                       corruptCounters(new("twelve")),
+	"counters rewound":                       corruptCounters(new("0")),
+	"key deleted":                            deleteKey,
+	"stride changed":                         changeStride,
+	"domain made again":                      remakeDomain,
+	"domain restricted for a time":           restrictDomain,
+	"namespace selector changed":             changeSelector,
+	"namespace labels changed":               swapLabels,
+	prefixChange:                             toggleSharedPrefix,
+	"429 on a list":                          failRead(readFailure{listRequest, http.StatusTooManyRequests}),
+	"500 on a list":                          failRead(readFailure{listRequest, http.StatusInternalServerError}),
+	"429 on a watch":                         failRead(readFailure{watchRequest, http.StatusTooManyRequests}),
+	"500 on a watch":                         failRead(readFailure{watchRequest, http.StatusInternalServerError}),
+	release:                                  releaseClaims,
+	restore:                                  restoreCluster,
+	rewind:                                   rewindEtcd,
 }
 
 // writes lists the kinds of write that a controller makes. A crash can be injected before or after each.
@@ -53,12 +66,13 @@ var writes = []string{
 }
 
 // injectFaults injects one batch of faults: each of them, in a random order. Only the first batch has a
-// restore and every kind of crash. If all did, the replicas would be down most of the time and little else
+// restore, a rewind and every kind of crash. If all did, the replicas would be down most of the time and little else
 // would be tested.
 func (w *world) injectFaults(ctx context.Context, rng *rand.Rand, first bool) {
-	batch := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return name == restore && !first })
+	batch := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return (name == restore || name == rewind) && !first })
 	// Most of the possible bugs need a stale cache, so those faults are injected more often.
 	batch = append(batch, slices.Repeat([]string{"replica's cache frozen", "replica's cache frozen", contest}, 4)...)
+	batch = append(batch, release, prefixChange)
 	for _, write := range writes {
 		if first || rng.IntN(8) == 0 {
 			batch = append(batch, "crash before "+write, "crash after "+write)
@@ -66,7 +80,7 @@ func (w *world) injectFaults(ctx context.Context, rng *rand.Rand, first bool) {
 	}
 	rng.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
 	for _, name := range batch {
-		time.Sleep(500 * time.Millisecond)
+		time.Sleep(300 * time.Millisecond)
 		if play, found := faults[name]; found {
 			w.trace.happened(name, play(ctx, w, rng))
 		} else {
@@ -104,7 +118,7 @@ func freeze(among func(*world) []*pod, relist bool) fault {
 		resource := pick(rng, append([]string{"shortlinks", "shortlinks", "codeclaims"}, watched...))
 		l.set(resource, d)
 		if relist {
-			l.relist(resource)
+			l.breakWatch(resource, expire)
 		}
 		return fmt.Sprint(l.name, " ", resource, " for ", d)
 	}
@@ -118,10 +132,7 @@ func startContest(ctx context.Context, w *world, rng *rand.Rand) string {
 	spec := v1.ShortLinkSpec{Domain: stableDomain, Code: fmt.Sprint("prize-", rng.Uint32())}
 	for _, role := range []string{"-holder", "-waiter"} {
 		Expect(u.create(ctx, spec.Code+role, spec)).To(Succeed())
-		// The link's replica may be down. In that case, go on without waiting for it.
-		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Second, false, func(context.Context) (bool, error) {
-			return w.history.reconciled(v1.LinkReference{Namespace: u.namespace, Name: spec.Code + role}), nil
-		})
+		w.history.awaitReason(ctx, v1.LinkReference{Namespace: u.namespace, Name: spec.Code + role})
 	}
 	for _, i := range rng.Perm(len(w.controllers))[1:] {
 		l, _ := w.controllers[i].current()
@@ -138,6 +149,28 @@ func cutOffRedirector(_ context.Context, w *world, rng *rand.Rand) string {
 	l, d := anyConnection(rng, w.redirectors), upTo(rng, 2*time.Second)
 	l.set(disconnected, d)
 	return fmt.Sprint(l.name, " for ", d)
+}
+
+// restartFromSnapshot restarts a redirector, and keeps it from the API server until it has served an untouched
+// link. Like any restarted redirector, it must serve all of those that it served before.
+func restartFromSnapshot(_ context.Context, w *world, rng *rand.Rand) string {
+	p, link := pick(rng, w.redirectors), untouchedLink(rng.IntN(untouchedLinks))
+	Eventually(w.visitUntouched).WithArguments(p, link).WithTimeout(time.Minute).Should(BeTrue())
+	p.mu.Lock()
+	old := p.connection
+	p.crashedCutOff = old
+	p.mu.Unlock()
+	old.crash()
+	Eventually(func() bool {
+		l, _ := p.current()
+		return l != old && w.visitUntouched(p, link)
+	}).Should(BeTrue(), "%s does not serve its snapshot", old.name)
+
+	l, _ := p.current()
+	Expect(l.metric("shortlink_snapshot_serving")).To(Equal(1.0))
+	d := upTo(rng, 2*time.Second)
+	l.set(disconnected, d)
+	return fmt.Sprint(l.name, ", which stays cut off for ", d)
 }
 
 func toggleIsolatedReplica(_ context.Context, w *world, _ *rand.Rand) string {

@@ -7,10 +7,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	toolswatch "k8s.io/client-go/tools/watch"
@@ -47,6 +50,8 @@ func nameOf(link v1.LinkReference) string { return link.Namespace + "/" + link.N
 type revision[T any] struct {
 	at     int
 	object *T
+	// released is true if an administrator deleted the claim in order to release its code.
+	released bool
 }
 
 // timeline is every revision of an object, in order.
@@ -82,18 +87,28 @@ type history struct {
 	listed       []codeID
 	first        map[v1.LinkReference]codeID
 	unreconciled map[v1.LinkReference]bool
+	// releasing holds the UIDs of the claims that an administrator is about to delete.
+	releasing map[types.UID]bool
+	// lost is what happened between a snapshot of etcd and its restore.
+	lost lostFuture
 }
 
 func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
+	h := &history{
+		links: map[v1.LinkReference]timeline[v1.ShortLink]{}, claims: map[codeID]timeline[v1.CodeClaim]{},
+		first: map[v1.LinkReference]codeID{}, unreconciled: map[v1.LinkReference]bool{}, releasing: map[types.UID]bool{},
+	}
+	h.follow(ctx, c, trace)
+	return h
+}
+
+// follow records every change from now on, until stop is called.
+func (h *history) follow(ctx context.Context, c client.WithWatch, trace *trace) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watches sync.WaitGroup
-	h := &history{
-		stop:  func() { cancel(); watches.Wait() },
-		links: map[v1.LinkReference]timeline[v1.ShortLink]{}, claims: map[codeID]timeline[v1.CodeClaim]{},
-		first: map[v1.LinkReference]codeID{}, unreconciled: map[v1.LinkReference]bool{},
-	}
+	h.stop = func() { cancel(); watches.Wait() }
 	for _, list := range []client.ObjectList{&v1.ShortLinkList{}, &v1.CodeClaimList{}} {
-		Expect(c.List(ctx, list)).To(Succeed())
+		Eventually(func() error { return c.List(ctx, list) }).Should(Succeed())
 		watcher, err := toolswatch.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 				return c.Watch(ctx, list, &client.ListOptions{Raw: &options})
@@ -108,7 +123,6 @@ func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
 			Expect(ctx.Err()).To(HaveOccurred(), "the history has a gap")
 		})
 	}
-	return h
 }
 
 func (h *history) add(event watch.Event, trace *trace) {
@@ -136,7 +150,12 @@ func (h *history) add(event watch.Event, trace *trace) {
 				h.first[object.Spec.Link] = id
 			}
 		}
-		h.claims[id] = append(h.claims[id], revisionOf(event, object))
+		r := revisionOf(event, object)
+		if event.Type == watch.Deleted {
+			r.released = h.releasing[object.UID]
+			delete(h.releasing, object.UID)
+		}
+		h.claims[id] = append(h.claims[id], r)
 	}
 }
 
@@ -150,7 +169,7 @@ func revisionOf[T any, P interface {
 	if event.Type == watch.Deleted {
 		return revision[T]{at: at}
 	}
-	return revision[T]{at, object}
+	return revision[T]{at: at, object: object}
 }
 
 // granted counts the codes that were claimed for a link, each once.
@@ -167,10 +186,20 @@ func (h *history) backlog() int {
 	return len(h.unreconciled)
 }
 
-func (h *history) reconciled(link v1.LinkReference) bool {
+// reason returns the reason of a link's Ready condition, or "" if its status is behind its spec.
+func (h *history) reason(id v1.LinkReference) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.links[link]) > 0 && !h.unreconciled[link]
+	if link := h.links[id].now(); link != nil && !h.unreconciled[id] {
+		return reasonOf(link)
+	}
+	return ""
+}
+
+// awaitReason is reason, after waiting for a status. It waits only a second, since the link's replica may be down.
+func (h *history) awaitReason(ctx context.Context, id v1.LinkReference) string {
+	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Second, true, func(context.Context) (bool, error) { return h.reason(id) != "", nil })
+	return h.reason(id)
 }
 
 // recentCodes returns the last few codes that a domain granted to a namespace, or to any namespace if that

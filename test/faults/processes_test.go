@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ type pod struct {
 	mu         sync.Mutex
 	connection *connection
 	instance   *instance // nil for a controller
+	// crashedCutOff is a connection after whose crash the program starts without the API server.
+	crashedCutOff *connection
 }
 
 // instance is one run of a redirector, from its start to its crash.
@@ -54,10 +57,14 @@ func (w *world) startPod(name string, run func(context.Context, *pod, *connectio
 		running, crash := context.WithCancel(ctx)
 		l := &connection{
 			world: w, name: name, crashed: running.Done(), crash: crash,
-			rng: rand.New(rand.NewPCG(seeds.Uint64(), 0)), until: map[string]time.Time{}, relisting: map[string]bool{},
+			rng: rand.New(rand.NewPCG(seeds.Uint64(), 0)), until: map[string]time.Time{}, breaking: map[string]watchBreak{},
+			noStreamingLists: seeds.IntN(2) == 0, registry: prometheus.NewRegistry(),
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		if p.crashedCutOff != nil && p.crashedCutOff == p.connection {
+			l.set(disconnected, time.Hour)
+		}
 		p.connection, p.instance = l, nil
 		return running, l
 	}
@@ -86,7 +93,7 @@ func (w *world) startController(name string, isolated bool) *pod {
 	return w.startPod(name, func(ctx context.Context, _ *pod, l *connection) {
 		l.isolated = isolated
 		replica, err := controllers.New(ctx, l.config(), controllers.Options{
-			Namespace: local.Namespace, Stride: int(w.stride.Load()), LeaseDuration: leaseDuration, Registry: prometheus.NewRegistry(),
+			Namespace: local.Namespace, Stride: int(w.stride.Load()), LeaseDuration: leaseDuration, Registry: l.registry,
 		})
 		if err == nil {
 			err = replica.Run(ctx)
@@ -99,10 +106,12 @@ func (w *world) startController(name string, isolated bool) *pod {
 }
 
 func (w *world) startRedirector(name string) *pod {
+	// The folder outlasts a restart but not the pod, as an emptyDir does.
+	file := filepath.Join(GinkgoT().TempDir(), "snapshot")
 	return w.startPod(name, func(ctx context.Context, p *pod, l *connection) {
 		l.readOnly = true
-		r, err := redirector.New(l.config(), redirector.Options{Options: server.Options{
-			MaxConnections: 64, Logger: slog.New(slog.DiscardHandler), Registry: prometheus.NewRegistry(), Clock: clock.RealClock{},
+		r, err := redirector.New(l.config(), redirector.Options{SnapshotFile: file, Options: server.Options{
+			MaxConnections: 64, Logger: slog.New(slog.DiscardHandler), Registry: l.registry, Clock: clock.RealClock{},
 		}})
 		Expect(err).NotTo(HaveOccurred())
 		address, err := local.FreeAddress()
@@ -115,6 +124,20 @@ func (w *world) startRedirector(name string) *pod {
 		p.mu.Unlock()
 		Expect(r.Run(ctx, listener)).To(Succeed())
 	})
+}
+
+// metric returns the sum of a gauge or counter of the process, over all its labels.
+func (l *connection) metric(name string) (sum float64) {
+	families, err := l.registry.Gather()
+	Expect(err).NotTo(HaveOccurred())
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			if family.GetName() == name {
+				sum += series.GetGauge().GetValue() + series.GetCounter().GetValue()
+			}
+		}
+	}
+	return sum
 }
 
 func errorText(err error) string {

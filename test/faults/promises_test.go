@@ -11,7 +11,7 @@ import (
 // The checks in this file and in settled_test.go state the rules again on purpose. They share no code with
 // the product, so that a bug there cannot hide itself.
 
-// These are the promises of docs/architecture.md, and two more that the suite checks.
+// These are the promises of docs/architecture.md, and three more that the suite checks.
 const (
 	oneOwner    = "one owner"
 	noStrangers = "no strangers"
@@ -19,7 +19,11 @@ const (
 	cheapClicks = "cheap clicks"
 	trueStatus  = "a status is true"
 	settles     = "everything settles"
+	policyHolds = "a domain's policy holds"
 )
+
+// endOfTime is later than every revision.
+const endOfTime = 1 << 62
 
 func has(domain string, codes []string, c codeID) bool {
 	return slices.ContainsFunc(codes, func(other string) bool { return codeIn(domain, other) == c })
@@ -49,7 +53,11 @@ func (h *history) brokenPromises() (violations []violation) {
 			if r.object == nil {
 				continue
 			}
-			if i > 0 {
+			if r.object.Spec.Link.Namespace == outsider {
+				violations = append(violations, violation{policyHolds, c.url() + " was claimed for a namespace that no selector has matched", []string{c.key}})
+			}
+			// A release ends what was promised for a code, so its next claim counts as a first one.
+			if i > 0 && !claims[i-1].released {
 				violations = append(violations, h.checkClaimChange(c, last, r, claims[i-1].object == nil)...)
 			}
 			last = r
@@ -85,12 +93,16 @@ func (h *history) checkClaimChange(c codeID, before, after revision[v1.CodeClaim
 		return violated(noStrangers, "in another namespace")
 	case after.object.Spec.Origin != v1.OriginDeclared:
 		return violated(noStrangers, "and was not declared")
-	case !slices.ContainsFunc(h.links[to], func(r revision[v1.ShortLink]) bool { return r.at < after.at && wants(r.object, after.object) }):
+	case !everWanted(h.links[to], after.object, after.at) && !everWanted(h.lost.during(after.at).links[to], after.object, endOfTime):
 		return violated(noDrift, "which had never declared it")
 	case from.Name != "" && h.wantedThroughout(before.object, before.at, after.at):
 		return violated(noDrift, "while its holder wanted it")
 	}
 	return nil
+}
+
+func everWanted(link timeline[v1.ShortLink], claim *v1.CodeClaim, before int) bool {
+	return slices.ContainsFunc(link, func(r revision[v1.ShortLink]) bool { return r.at < before && wants(r.object, claim) })
 }
 
 func (h *history) wantedThroughout(claim *v1.CodeClaim, from, to int) bool {
@@ -111,7 +123,7 @@ func (h *history) checkStatusWrite(before, after revision[v1.ShortLink]) (violat
 	for _, c := range listed(link) {
 		// A link that is refused keeps the codes of its previous status, even forged ones.
 		kept := reasonOf(link) != v1.ReasonGranted && slices.Contains(listed(before.object), c)
-		if !kept && !h.everNamed(codeIn(domain, c), id, after.at) {
+		if code := codeIn(domain, c); !kept && !everNamed(h.claims[code], id, after.at) && !everNamed(h.lost.during(after.at).claims[code], id, endOfTime) {
 			violated(oneOwner, c, "lists "+c+", whose claim has never named it")
 		}
 	}
@@ -125,19 +137,20 @@ func (h *history) checkStatusWrite(before, after revision[v1.ShortLink]) (violat
 	return violations
 }
 
-func (h *history) everNamed(c codeID, link v1.LinkReference, before int) bool {
-	return slices.ContainsFunc(h.claims[c], func(r revision[v1.CodeClaim]) bool {
+func everNamed(claim timeline[v1.CodeClaim], link v1.LinkReference, before int) bool {
+	return slices.ContainsFunc(claim, func(r revision[v1.CodeClaim]) bool {
 		return r.at < before && r.object != nil && r.object.Spec.Link == link
 	})
 }
 
 // wrongAnswers appends a violation for each redirect to a link that never owned the code. A redirector's
-// cache may lag, so a redirect to any earlier owner counts as right.
+// cache may lag, so a redirect to any earlier owner counts as right. So does one to an owner that was lost
+// with etcd, but only until the redirectors have said that they have read everything again.
 func (h *history) wrongAnswers(answers map[answer]bool, violations []violation) []violation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for a := range answers {
-		if !h.everNamed(a.code, a.link, 1<<62) {
+		if !everNamed(h.claims[a.code], a.link, endOfTime) && (a.afterRewind || !everNamed(h.lost.claims[a.code], a.link, endOfTime)) {
 			detail := fmt.Sprintf("%s led to %s, which its claim has never named", a.code.url(), nameOf(a.link))
 			violations = append(violations, violation{noStrangers, detail, []string{a.code.key, nameOf(a.link)}})
 		}

@@ -27,7 +27,7 @@ func restoreCluster(ctx context.Context, w *world, _ *rand.Rand) string {
 	Expect(w.client.List(ctx, &claims)).To(Succeed())
 	Expect(w.client.List(ctx, &links)).To(Succeed())
 
-	for _, namespace := range append([]string{local.Namespace}, namespaces...) {
+	for _, namespace := range append([]string{local.Namespace, outsider}, namespaces...) {
 		for _, kind := range []client.Object{&v1.ShortLink{}, &corev1.ConfigMap{}, &corev1.Secret{}} {
 			Expect(w.client.DeleteAllOf(ctx, kind, client.InNamespace(namespace))).To(Succeed())
 		}

@@ -3,6 +3,7 @@ package faults_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,11 +15,14 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-// snapshot is all links and claims, listed from the API server. naming has the claims by their owner.
+// snapshot is all links, claims and domains, listed from the API server. naming has the claims by their
+// owner, and teams has each namespace's teamLabel.
 type snapshot struct {
-	links  map[v1.LinkReference]*v1.ShortLink
-	claims map[codeID]*v1.CodeClaim
-	naming map[v1.LinkReference][]*v1.CodeClaim
+	links   map[v1.LinkReference]*v1.ShortLink
+	claims  map[codeID]*v1.CodeClaim
+	naming  map[v1.LinkReference][]*v1.CodeClaim
+	domains map[string]v1.LinkDomainSpec
+	teams   map[string]string
 }
 
 func (w *world) snapshot(ctx context.Context) snapshot {
@@ -26,7 +30,16 @@ func (w *world) snapshot(ctx context.Context) snapshot {
 	var claims v1.CodeClaimList
 	Expect(w.client.List(ctx, &links)).To(Succeed())
 	Expect(w.client.List(ctx, &claims)).To(Succeed())
-	s := snapshot{map[v1.LinkReference]*v1.ShortLink{}, map[codeID]*v1.CodeClaim{}, map[v1.LinkReference][]*v1.CodeClaim{}}
+	s := snapshot{
+		links: map[v1.LinkReference]*v1.ShortLink{}, claims: map[codeID]*v1.CodeClaim{}, naming: map[v1.LinkReference][]*v1.CodeClaim{},
+		domains: map[string]v1.LinkDomainSpec{}, teams: map[string]string{},
+	}
+	for _, name := range domains {
+		s.domains[name] = w.currentDomain(ctx, name).Spec
+	}
+	for _, name := range namespaces {
+		s.teams[name] = w.teamOf(ctx, name)
+	}
 	for _, link := range links.Items {
 		s.links[idOf(&link)] = &link
 	}
@@ -54,13 +67,13 @@ func (w *world) awaitSettled(ctx context.Context) (violations []violation) {
 	return violations
 }
 
-// differences compares the history with a snapshot. It reports claims that have disappeared, and objects
+// differences compares the history with a snapshot. It reports claims that are gone without a release, and objects
 // whose latest revision the history has not seen yet.
 func (h *history) differences(s snapshot) (violations []violation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for c := range h.claims {
-		if s.claims[c] == nil {
+		if s.claims[c] == nil && !h.claims[c].at(endOfTime).released {
 			violations = append(violations, violation{noStrangers, "the claim on " + c.url() + " is gone", []string{c.key}})
 		}
 	}
@@ -82,6 +95,12 @@ func (s snapshot) checkLink(link *v1.ShortLink) (violations []violation) {
 	id, domain := idOf(link), link.Spec.Domain
 	violated := func(c, how string) {
 		violations = append(violations, violation{settles, nameOf(id) + " " + how, []string{nameOf(id), c}})
+	}
+	if !s.admits(link) {
+		if reasonOf(link) != v1.ReasonNamespaceNotAllowed || !isReconciled(link) {
+			violated("", "is not refused for its namespace, but has the reason "+reasonOf(link))
+		}
+		return violations
 	}
 	var expected []string
 	generated := false
@@ -116,12 +135,22 @@ func (s snapshot) checkLink(link *v1.ShortLink) (violations []violation) {
 	switch {
 	case link.Spec.Code == "" && !generated:
 		violated("", "has no generated code")
-	case link.Status.ObservedGeneration != link.Generation, strings.HasPrefix(link.Status.URL, forgedURL):
+	case !isReconciled(link):
 		violated("", "has a status that no controller made for this spec")
-	case refused == (reasonOf(link) == v1.ReasonGranted):
+	case refused == (reasonOf(link) == v1.ReasonGranted), reasonOf(link) == v1.ReasonNamespaceNotAllowed:
 		violated("", "has the wrong reason, "+reasonOf(link))
 	}
 	return violations
+}
+
+func isReconciled(link *v1.ShortLink) bool {
+	return link.Status.ObservedGeneration == link.Generation && !strings.HasPrefix(link.Status.URL, forgedURL)
+}
+
+// admits reports whether the link's domain selects its namespace. It knows only the selectors that selecting makes.
+func (s snapshot) admits(link *v1.ShortLink) bool {
+	selector := s.domains[link.Spec.Domain].NamespaceSelector
+	return selector == nil || slices.Contains(selector.MatchExpressions[0].Values, s.teams[link.Namespace])
 }
 
 // mayRefuse reports whether there is a valid reason to refuse the link the code c, which it declares.
@@ -141,7 +170,7 @@ func (s snapshot) mayRefuse(link *v1.ShortLink, c string) bool {
 func (s snapshot) underOtherNamespace(link *v1.ShortLink, c string) bool {
 	segment, _, nested := strings.Cut(c, "/")
 	id := codeIn(link.Spec.Domain, segment)
-	return nested && id.key != sharedPrefix && s.claims[id] != nil && s.claims[id].Spec.Link.Namespace != link.Namespace
+	return nested && !has(id.domain, s.domains[id.domain].SharedPrefixes, id) && s.claims[id] != nil && s.claims[id].Spec.Link.Namespace != link.Namespace
 }
 
 // keepsOldCode reports whether c is the link's previous code, which it keeps because its new spec.code was
@@ -160,34 +189,64 @@ func (w *world) visitAll(s snapshot) []violation {
 		if instance == nil {
 			return []violation{{promise: settles, detail: l.name + " is not running"}}
 		}
-		for c, claim := range s.claims {
-			statuses, location := []int{http.StatusGone}, ""
-			if link := s.links[claim.Spec.Link]; link != nil && has(link.Spec.Domain, listed(link), c) {
-				statuses, location = []int{http.StatusFound}, link.Spec.Target
-			} else if claim.Spec.Origin == v1.OriginReserved {
-				statuses = append(statuses, http.StatusNotFound)
-			}
+		for _, c := range w.history.everClaimed() {
+			statuses, location, holder := s.rightAnswer(c)
 			if got, err := instance.Visit(c.url()); err != nil || got.Location != location || !slices.Contains(statuses, got.Status) {
 				detail := fmt.Sprintf("%s answers %s with %d %q (error %v), and not with %v %q", l.name, c.url(), got.Status, got.Location, err, statuses, location)
-				return []violation{{settles, detail, []string{c.key, nameOf(claim.Spec.Link)}}}
+				return []violation{{settles, detail, []string{c.key, nameOf(holder)}}}
 			}
 		}
 	}
 	return nil
 }
 
+// rightAnswer returns the statuses that a code may be answered with, its Location, and its holder.
+func (s snapshot) rightAnswer(c codeID) (statuses []int, location string, holder v1.LinkReference) {
+	claim := s.claims[c]
+	if claim == nil {
+		// The code was released, or lost with etcd. A nested one is now a subpath of a code that may be gone.
+		if statuses = []int{http.StatusNotFound}; strings.Contains(c.key, "/") {
+			statuses = append(statuses, http.StatusGone)
+		}
+		return statuses, "", holder
+	}
+	holder = claim.Spec.Link
+	link := s.links[holder]
+	inStatus := link != nil && has(link.Spec.Domain, listed(link), c)
+	switch {
+	case claim.Spec.Origin == v1.OriginReserved:
+		return []int{http.StatusGone, http.StatusNotFound}, "", holder
+	case inStatus && s.admits(link):
+		return []int{http.StatusFound}, link.Spec.Target, holder
+	case link != nil && !s.admits(link) && (wants(link, claim) || inStatus && !has(c.domain, link.Spec.RetiredCodes, c)):
+		return []int{http.StatusNotFound}, "", holder
+	}
+	return []int{http.StatusGone}, "", holder
+}
+
+// everClaimed returns every code that has had a claim, including those that were released or lost with etcd.
+func (h *history) everClaimed() []codeID {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.AppendSeq(slices.Collect(maps.Keys(h.claims)), maps.Keys(h.lost.claims))
+}
+
 // awaitNoWrites waits until the controllers have written nothing for longer than a Lease lasts. That is
 // also longer than the delay before a retry after a conflict.
 func (w *world) awaitNoWrites(ctx context.Context) []violation {
-	writes, since := w.writes.Load(), time.Now()
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
-		if now := w.writes.Load(); now != writes {
-			writes, since = now, time.Now()
-		}
-		return time.Since(since) > leaseDuration+time.Second, nil
-	})
-	if err != nil {
+	if w.awaitQuiet(ctx, leaseDuration+time.Second) != nil {
 		return []violation{{settles, "the controllers go on writing", []string{"healed"}}}
 	}
 	return nil
+}
+
+// awaitQuiet waits up to 30 seconds for a time of length d in which the controllers write nothing.
+func (w *world) awaitQuiet(ctx context.Context, d time.Duration) error {
+	writes, since := w.writes.Load(), time.Now()
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
+		if now := w.writes.Load(); now != writes {
+			writes, since = now, time.Now()
+		}
+		return time.Since(since) > d, nil
+	})
 }

@@ -22,6 +22,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
@@ -61,7 +62,7 @@ var _ = It("keeps its promises through faults, and then settles", func(ctx conte
 	}
 
 	By("checking that every kind of edit and fault really happened")
-	required := slices.Concat(slices.Collect(maps.Keys(edits)), commonFailures, []string{takeOvers, redirects, untouchedVisits})
+	required := slices.Concat(slices.Collect(maps.Keys(edits)), slices.Collect(maps.Keys(faults)), commonFailures, effects)
 	if wanted > 3*codesPerRound {
 		for _, write := range writes {
 			required = append(required, "crash before "+write, "crash after "+write)
@@ -95,6 +96,8 @@ func playRound(ctx context.Context, seed uint64, codes int) map[string]int {
 	counts := w.trace.counts()
 	counts[codesGranted] = w.history.granted()
 	counts[takeOvers] = w.history.takeOvers()
+	counts[claimedAgain] = w.history.claimedAfterRelease()
+	counts[refusedBySelector] = w.history.refusals(v1.ReasonNamespaceNotAllowed)
 	maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 })
 	return counts
 }

@@ -19,7 +19,16 @@ const (
 	takeOvers       = "codes taken over"
 	redirects       = "redirects checked"
 	untouchedVisits = "visits to links that nobody edits"
+
+	claimedAgain      = "codes claimed again after a release"
+	refusedBySelector = "links that had a code and were refused by a selector"
+	plainLists        = "streaming lists refused"
+	lostGrants        = "grants lost with etcd"
+	rewindsNoticed    = "rewinds that a program counted"
 )
+
+// effects must be seen in even the shortest run. They show that the edits and faults have reached the programs.
+var effects = []string{takeOvers, redirects, untouchedVisits, claimedAgain, refusedBySelector, plainLists, lostGrants, rewindsNoticed}
 
 // trace is a log of everything that happened in a round, with a count of each kind of event.
 type trace struct {
@@ -30,10 +39,12 @@ type trace struct {
 	byKind map[string]int
 }
 
-func (t *trace) count(kind string) {
+func (t *trace) count(kind string) { t.add(kind, 1) }
+
+func (t *trace) add(kind string, n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.byKind[kind]++
+	t.byKind[kind] += n
 }
 
 func (t *trace) counts() map[string]int {

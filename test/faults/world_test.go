@@ -25,18 +25,20 @@ const (
 	// isolatedNamespace holds the Leases of the isolated replica, where the other replicas do not see
 	// them.
 	isolatedNamespace = "elsewhere"
-	// sharedPrefix is a shared prefix in every domain.
+	// sharedPrefix is a shared prefix in every domain, except while a fault has taken it out.
 	sharedPrefix = "all"
 	// stableDomain is the domain of the untouched links. No fault deletes or restricts it.
 	stableDomain = "shuffled"
 	// ignoreCaseDomain is the domain whose codeMatching is IgnoreCase.
 	ignoreCaseDomain = "sequential"
+	// selectiveDomain is the domain that has a namespaceSelector.
+	selectiveDomain = "hashed"
 )
 
 var (
 	namespaces = []string{"red", "green", "blue"}
-	strategies = map[string]v1.Strategy{stableDomain: v1.StrategyShuffled, ignoreCaseDomain: v1.StrategySequential, "hashed": v1.StrategyMD5}
-	domains    = []string{stableDomain, ignoreCaseDomain, "hashed"}
+	strategies = map[string]v1.Strategy{stableDomain: v1.StrategyShuffled, ignoreCaseDomain: v1.StrategySequential, selectiveDomain: v1.StrategyMD5}
+	domains    = []string{stableDomain, ignoreCaseDomain, selectiveDomain}
 )
 
 // world is the state of one round: its own cluster, the programs under test, and the records of what they
@@ -53,6 +55,8 @@ type world struct {
 	// edit and visit.
 	replacingPods            sync.RWMutex
 	controllers, redirectors []*pod
+	// editing is locked for writing while the users must wait, and for reading during each edit.
+	editing sync.RWMutex
 	// isolatedReplica is an extra controller that believes that it is the only one. It is nil while none
 	// runs.
 	isolatedReplica *pod
@@ -61,6 +65,12 @@ type world struct {
 	// crashPoints holds the armed crashes, such as "crash after PUT status". The next replica to reach
 	// such a point crashes.
 	crashPoints sync.Map
+	// readFailures holds the armed failures of lists and watches. The next such request of any program gets it.
+	readFailures sync.Map
+	// outage is true while no program can reach the API server.
+	outage atomic.Bool
+	// rewindOver is true once every program has read the cluster again after etcd went back in time.
+	rewindOver atomic.Bool
 	// writes counts the controllers' attempts to write anything but a Lease. lateWrites counts the delayed
 	// writes that have not been sent yet.
 	writes, lateWrites atomic.Int64
@@ -81,10 +91,12 @@ func newWorld(ctx context.Context, seed uint64) *world {
 	Expect(err).NotTo(HaveOccurred())
 	w.history = record(ctx, w.client, w.trace)
 
-	for _, name := range append([]string{isolatedNamespace}, namespaces...) {
-		Expect(w.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
+	Expect(w.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: isolatedNamespace}})).To(Succeed())
+	for _, name := range namespaces {
+		Expect(w.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{teamLabel: name}}})).To(Succeed())
 	}
 	w.createDomains(ctx)
+	w.createOutsider(ctx)
 	for i := range untouchedLinks {
 		Expect(w.client.Create(ctx, untouchedLink(i))).To(Succeed())
 	}
@@ -121,6 +133,9 @@ func domain(name string) *v1.LinkDomain {
 	if name == ignoreCaseDomain {
 		d.Spec.CodeMatching = v1.MatchIgnoreCase
 	}
+	if name == selectiveDomain {
+		d.Spec.NamespaceSelector = selecting(namespaces[1:])
+	}
 	return d
 }
 
@@ -139,10 +154,19 @@ func (w *world) startPods() {
 	}
 }
 
+// pods returns every running program.
+func (w *world) pods() []*pod {
+	pods := slices.Concat(w.controllers, w.redirectors)
+	if w.isolatedReplica != nil {
+		pods = append(pods, w.isolatedReplica)
+	}
+	return pods
+}
+
 // stopPods stops all programs, and waits until none of their delayed writes can still arrive.
 func (w *world) stopPods() {
 	w.stopIsolatedReplica()
-	for _, p := range slices.Concat(w.controllers, w.redirectors) {
+	for _, p := range w.pods() {
 		p.stop()
 	}
 	w.controllers, w.redirectors = nil, nil
@@ -179,7 +203,11 @@ func (w *world) play(ctx context.Context, codes int) {
 	}
 	for _, namespace := range namespaces {
 		u := &user{world: w, namespace: namespace, rng: w.rng(namespace)}
-		repeat(10*time.Millisecond, func() { u.act(ctx) })
+		repeat(10*time.Millisecond, func() {
+			w.editing.RLock()
+			defer w.editing.RUnlock()
+			u.act(ctx)
+		})
 	}
 	visitor := w.rng("visitor")
 	repeat(5*time.Millisecond, func() { w.visit(visitor) })
