@@ -13,13 +13,13 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-func cacheOptions(sources *watch.Sources) cache.Options {
+func cacheOptions(sources *watch.Sources, kept *keptObjects) cache.Options {
 	return cache.Options{
 		// Without this, one read of a Secret through the cache would start a watch of all Secrets in the
 		// cluster.
 		ReaderFailOnMissingInformer: true,
 		NewInformer: func(_ toolscache.ListerWatcher, object runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-			return strippingInformer{toolscache.NewSharedIndexInformer(sourceOf(object, sources), object, resync, indexers)}
+			return keptInformer{toolscache.NewSharedIndexInformer(sourceOf(object, sources), object, resync, indexers), object, kept}
 		},
 	}
 }
@@ -33,43 +33,23 @@ func (startedCache) Start(ctx context.Context) error {
 	return nil
 }
 
-// strippingInformer ignores the transform that the cache sets, and uses strip. That cannot be set in the
-// cache's options, because watch.Reusing needs the informer's own store.
-type strippingInformer struct{ toolscache.SharedIndexInformer }
-
-func (i strippingInformer) SetTransform(toolscache.TransformFunc) error {
-	return i.SharedIndexInformer.SetTransform(watch.Reusing(i.GetStore(), strip))
+// keptInformer is an informer whose objects are managed by a watch.Keeper.
+type keptInformer struct {
+	toolscache.SharedIndexInformer
+	object runtime.Object
+	kept   *keptObjects
 }
 
-// strip saves memory in the cache. It drops fields that the controller never reads, and interns strings
-// that many objects repeat. A link can lose its labels, annotations and description, because only its
-// status is ever written. A claim is updated as a whole, so it must keep them.
-func strip(object any) (any, error) {
-	if meta, ok := object.(metav1.Object); ok {
-		meta.SetManagedFields(nil)
-	}
-	switch o := object.(type) {
-	case *v1.ShortLink:
-		o.Annotations, o.Labels, o.Spec.Description = nil, nil, ""
-		intern(&o.APIVersion, &o.Kind, &o.Namespace, &o.Spec.Domain)
-		intern(&o.Spec.QueryPolicy)
-		for i := range o.Status.Conditions {
-			c := &o.Status.Conditions[i]
-			intern(&c.Type, &c.Reason)
-			intern(&c.Status)
-		}
-	case *v1.CodeClaim:
-		intern(&o.APIVersion, &o.Kind, &o.Spec.Domain, &o.Spec.Link.Namespace)
-		intern(&o.Spec.CodeMatching)
-		intern(&o.Spec.Origin)
-	}
-	return object, nil
+// SetTransform ignores the cache's transform. The keeper's cannot be set in the cache's options, because it
+// needs the informer itself.
+func (i keptInformer) SetTransform(toolscache.TransformFunc) error {
+	return i.kept.Manage(i.object, i.SharedIndexInformer)
 }
 
-func intern[T ~string](fields ...*T) {
-	for _, field := range fields {
-		*field = watch.Intern(*field)
-	}
+// AddEventHandlerWithOptions is how a controller subscribes. It must hear from the keeper as well.
+func (i keptInformer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
+	i.kept.subscribe(i.object, handler)
+	return i.SharedIndexInformer.AddEventHandlerWithOptions(handler, options)
 }
 
 func sourceOf(object runtime.Object, sources *watch.Sources) *toolscache.ListWatch {

@@ -20,6 +20,7 @@ import (
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 // domainReconciler decides whether a domain may grant codes.
@@ -94,7 +95,7 @@ func (r *domainReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 		ObservedGeneration: object.Generation,
 		Conditions:         withTransitionTimes(conditions, object.Status.Conditions, object.Generation, r.clock.Now()),
 	}
-	if !r.shards.Owns("", req.Name) || equality.Semantic.DeepEqual(status, object.Status) {
+	if !r.shards.Owns("", req.Name) || equality.Semantic.DeepEqual(watch.KeepDomainStatus(status), object.Status) {
 		return reconcile.Result{}, nil
 	}
 	object.Status = status

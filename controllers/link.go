@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,15 +23,27 @@ import (
 	"github.com/shortlink-operator/shortlink/controllers/internal/index"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
 	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 // errCacheBehind means that the link's domain has not been checked yet, or that its namespace is not in
 // the cache yet. No retry is needed, since the link is queued again when either arrives.
 var errCacheBehind = errors.New("waiting for the cache")
 
+// pollInterval is how often a link is reconciled if it has too many codes for the indexes. No event tells
+// such a link that a code has become free.
+const pollInterval = 30 * time.Second
+
+// refusalTooLarge is the refusal for a link that this replica has evicted.
+var refusalTooLarge = route.Refuse(v1.ReasonTooLarge,
+	"the controller is short of memory, and this namespace has the most in links of over %d kB: shorten or delete some, or ask an administrator to raise the memory limit",
+	watch.LargeBytes>>10)
+
 // linkReconciler claims a link's codes, and then writes its status once.
 type linkReconciler struct {
 	client   client.Client
+	live     client.Reader
+	kept     *keptObjects
 	granter  *claims.Granter
 	shards   *shard.Membership
 	domains  *checkedDomains
@@ -54,12 +67,11 @@ type decision struct {
 }
 
 func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	link := &v1.ShortLink{}
-	if err := r.client.Get(ctx, req.NamespacedName, link); apierrors.IsNotFound(err) {
+	id := v1.LinkReference(req.NamespacedName)
+	link, tooLarge := r.kept.Link(id)
+	if link == nil {
 		r.staleVersions.Delete(req)
-		return reconcile.Result{}, r.granter.Ledger.Forget(ctx, v1.LinkReference{Namespace: req.Namespace, Name: req.Name})
-	} else if err != nil {
-		return reconcile.Result{}, err
+		return reconcile.Result{}, r.granter.Ledger.Forget(ctx, id)
 	}
 	if version, _ := r.staleVersions.Load(req); version == link.ResourceVersion {
 		return reconcile.Result{}, nil
@@ -69,7 +81,9 @@ func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 
-	decided, err := r.decide(ctx, link)
+	link = link.DeepCopy()
+	link.TypeMeta = metav1.TypeMeta{}
+	decided, err := r.decide(ctx, link, tooLarge)
 	if errors.Is(err, errCacheBehind) {
 		return reconcile.Result{}, nil
 	} else if err != nil {
@@ -77,11 +91,26 @@ func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 	}
 
 	status, validFor := decided.status(link, r.clock.Now())
+	if !tooLarge && codeBytes(link) > watch.StubCodeBytes {
+		validFor = min(cmp.Or(validFor, pollInterval), pollInterval)
+	}
+	if equality.Semantic.DeepEqual(keepStatus(status), link.Status) {
+		return reconcile.Result{RequeueAfter: validFor}, nil
+	}
+	if tooLarge {
+		// The stub may lack the aliases, and the write must not take them away. If the link has changed
+		// since the stub was made, the write fails.
+		stored := &v1.ShortLink{}
+		if err := r.live.Get(ctx, req.NamespacedName, stored); err != nil {
+			return retryRaces(reconcile.Result{}, err)
+		}
+		status.Aliases = stored.Status.Aliases
+	}
 	return retryRaces(reconcile.Result{RequeueAfter: validFor}, r.writeStatus(ctx, link, status))
 }
 
 // decide checks a link against its domain and, if the link is admitted, claims its codes.
-func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decision, error) {
+func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarge bool) (decision, error) {
 	// A link that is refused claims nothing new. Its status keeps its codes, for when the cause is fixed.
 	kept := decision{Grant: claims.Grant{Code: link.Status.Code, Aliases: link.Status.Aliases}}
 	name := link.Spec.Domain
@@ -98,7 +127,7 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 
 	domain := checked.domain
 	held := r.granter.Ledger.Held(link)
-	admitted, refusal, err := r.admit(ctx, link, domain, held.Generated)
+	admitted, refusal, err := r.admit(link, tooLarge, domain, held.Generated)
 	if err != nil {
 		return decision{}, err
 	}
@@ -126,14 +155,18 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink) (decisi
 }
 
 // admit returns the link's route, or why its domain's policy refuses it.
-func (r *linkReconciler) admit(ctx context.Context, link *v1.ShortLink, domain *route.Domain, generated []string) (*route.Route, *route.Refusal, error) {
-	namespace := namespaceMetadata()
+func (r *linkReconciler) admit(link *v1.ShortLink, tooLarge bool, domain *route.Domain, generated []string) (*route.Route, *route.Refusal, error) {
+	if tooLarge {
+		return nil, refusalTooLarge, nil
+	}
+	var namespace labels.Set
 	if domain.SelectsNamespaces() {
-		if err := r.client.Get(ctx, client.ObjectKey{Name: link.Namespace}, namespace); err != nil {
-			return nil, nil, cmp.Or(client.IgnoreNotFound(err), errCacheBehind)
+		var known bool
+		if namespace, known = r.kept.NamespaceLabels(link.Namespace); !known {
+			return nil, nil, errCacheBehind
 		}
 	}
-	if refusal := domain.AdmitNamespace(namespace.Labels); refusal != nil {
+	if refusal := domain.AdmitNamespace(namespace); refusal != nil {
 		return nil, refusal, nil
 	}
 	parsed, refusal := route.New(&link.Spec)
@@ -174,9 +207,6 @@ func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLink
 // writeStatus writes the status only if the link has not changed since it was read. So a status never ends
 // up on a newer spec, or on a new link of the same name.
 func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, status v1.ShortLinkStatus) error {
-	if equality.Semantic.DeepEqual(status, link.Status) {
-		return nil
-	}
 	version := link.ResourceVersion
 	was := meta.FindStatusCondition(link.Status.DeepCopy().Conditions, v1.ConditionStalled)
 	link.Status = status
@@ -187,7 +217,7 @@ func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, st
 		r.staleVersions.Store(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(link)}, version)
 	}
 	// An Event costs one more write, so one is recorded only when a link stalls or its message changes.
-	if is := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionStalled); is != nil && (was == nil || was.Message != is.Message) {
+	if is := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionStalled); is != nil && (was == nil || was.Message != watch.Shorten(is.Message, watch.ShortText)) {
 		r.recorder.Eventf(link, nil, corev1.EventTypeWarning, is.Reason, "Grant", "%.250s", is.Message)
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 // stalledReasons are the refusals that last until someone edits a link or its domain, or releases a claim.
 var stalledReasons = []string{
 	v1.ReasonCodeTaken, v1.ReasonCodeRequired, v1.ReasonCodeLimitReached, v1.ReasonInvalidCode,
-	v1.ReasonInvalidTarget, v1.ReasonTargetNotAllowed, v1.ReasonNamespaceNotAllowed,
+	v1.ReasonInvalidTarget, v1.ReasonTargetNotAllowed, v1.ReasonNamespaceNotAllowed, v1.ReasonTooLarge,
 }
 
 // registerMetrics registers the metrics for shards and links. Each replica counts all links, not only

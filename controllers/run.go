@@ -63,6 +63,7 @@ type Options struct {
 // Replica is one controller process.
 type Replica struct {
 	cache   cache.Cache
+	kept    *keptObjects
 	manager manager.Manager
 	elector *shard.Elector
 	ledger  *claims.Ledger
@@ -85,11 +86,12 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{}
+	r := &Replica{kept: newKeptObjects(sources)}
+	watch.RegisterUsage(options.Registry, r.kept.Usage)
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme: scheme,
 		Logger: log.FromContext(ctx),
-		Cache:  cacheOptions(sources),
+		Cache:  cacheOptions(sources, r.kept),
 		NewCache: func(cfg *rest.Config, options cache.Options) (_ cache.Cache, err error) {
 			r.cache, err = cache.New(cfg, options)
 			return startedCache{r.cache}, err
@@ -120,6 +122,7 @@ func (r *Replica) Run(ctx context.Context) error {
 	caching, stopCaching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCaching()
 	go func() { logIfFailed(caching, r.cache.Start(caching)) }()
+	go r.kept.Run(caching)
 	if !r.cache.WaitForCacheSync(ctx) {
 		return nil
 	}
@@ -173,7 +176,9 @@ func (r *Replica) setUp(ctx context.Context, options Options) error {
 	domains := &domainReconciler{client: mgr.GetClient(), ledger: r.ledger, shards: shards, checked: checked, clock: options.Clock}
 	links := &linkReconciler{
 		client:   mgr.GetClient(),
-		granter:  &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry)},
+		live:     live,
+		kept:     r.kept,
+		granter:  &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry), Links: r.kept},
 		shards:   shards,
 		domains:  checked,
 		recorder: mgr.GetEventRecorder("shortlink-controller"),

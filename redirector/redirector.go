@@ -1,5 +1,5 @@
-// Package redirector serves short URLs from memory. This package starts the index, the server and
-// the click counter, and stops them in an order that lets every request finish.
+// Package redirector serves short URLs from memory. This package starts the index, the server, the
+// click counter and the saving of snapshots, and stops them in an order that lets every request finish.
 package redirector
 
 import (
@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/client-go/rest"
 
 	"github.com/shortlink-operator/shortlink/internal/watch"
@@ -42,22 +43,34 @@ type Redirector struct {
 	index    *index.Index
 	follower *index.Follower
 	server   *server.Server
+
+	access          *access
+	saver           *saver
+	servingSnapshot prometheus.Gauge
 }
 
 // New prepares a Redirector. It makes no request.
 func New(cfg *rest.Config, options Options) (*Redirector, error) {
 	x := index.New()
+	cfg, access := observeAccess(cfg)
 	follower, err := index.NewFollower(cfg, x, watch.NewHealth(options.Registry))
 	if err != nil {
 		return nil, err
 	}
+	watch.RegisterUsage(options.Registry, follower.Usage)
 	if options.Stats != nil {
 		options.Clicks = clicks.NewCounter(options.Registry)
 	}
-	return &Redirector{options: options, index: x, follower: follower, server: server.New(x, options.Options)}, nil
+	return &Redirector{
+		options: options, index: x, follower: follower, server: server.New(x, options.Options),
+		access: access, saver: newSaver(x, follower.Usage().LimitBytes, options),
+		servingSnapshot: promauto.With(options.Registry).NewGauge(prometheus.GaugeOpts{
+			Name: "shortlink_snapshot_serving", Help: "1 while the redirector answers from its snapshot, because it has not yet read the cluster.",
+		}),
+	}, nil
 }
 
-// Ready reports whether the index is complete, and the redirector is not stopping.
+// Ready reports whether the redirector has a complete index or a snapshot to answer from, and is not stopping.
 func (r *Redirector) Ready() bool { return r.server.Ready() }
 
 // Run serves on listener until ctx ends, and then drains.
@@ -66,11 +79,19 @@ func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFollowing()
 	go r.follower.Run(following)
-	go r.openWhenSynced(ctx, listener.Addr())
+	answerable := make(chan struct{})
+	finishers := []func(){r.startOpeningAndSaving(following, listener.Addr(), answerable)}
 	if r.options.Stats != nil {
-		defer r.startFlushing(following)()
+		finishers = append(finishers, r.startFlushing(following))
 	}
+	defer runTogether(finishers)
 
+	// Until Serve is called, visitors wait in the listener's queue, which is better than a 503.
+	select {
+	case <-answerable:
+	case <-time.After(restoreWait):
+	case <-ctx.Done():
+	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- r.server.Serve(listener) }()
 	select {
@@ -106,11 +127,32 @@ func (r *Redirector) startFlushing(ctx context.Context) (finish func()) {
 	}
 }
 
-func (r *Redirector) openWhenSynced(ctx context.Context, address net.Addr) {
-	synced := func(context.Context) (bool, error) { return r.follower.HasSynced(), nil }
-	if wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, synced) == nil {
-		r.server.Open()
-		size := r.index.Size()
-		r.options.Logger.Info("Ready", "address", address.String(), "domains", size.Domains, "links", size.Links, "claims", size.Claims)
+// startOpeningAndSaving opens the server and, once the index is complete, starts saving it. It returns
+// a function that saves the last changes, to be called after the server has stopped.
+func (r *Redirector) startOpeningAndSaving(ctx context.Context, address net.Addr, answerable chan<- struct{}) (finish func()) {
+	running, stop := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if r.open(running, address, answerable) && r.options.SnapshotFile != "" {
+			r.saver.run(running)
+		}
+	}()
+	return func() {
+		stop()
+		select {
+		case <-done:
+		case <-time.After(finalSaveTimeout):
+			r.options.Logger.Warn("Stopping before the snapshot is saved", "file", r.options.SnapshotFile)
+		}
 	}
+}
+
+// runTogether lets the disk and the database share what is left of the pod's grace period.
+func runTogether(finishers []func()) {
+	var running sync.WaitGroup
+	for _, finish := range finishers {
+		running.Go(finish)
+	}
+	running.Wait()
 }

@@ -34,6 +34,7 @@ const (
 	ReasonInvalidTarget       = "InvalidTarget"
 	ReasonTargetNotAllowed    = "TargetNotAllowed"
 	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonTooLarge            = "TooLarge" // the controller has no memory left for a large link
 )
 
 // Reasons for a link's Active condition. It is true only with ReasonRedirecting.

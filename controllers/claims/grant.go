@@ -32,6 +32,13 @@ type Granter struct {
 	Metrics *Metrics
 	// Queue is the work queue that the links come from. It is optional.
 	Queue workQueue
+	// Links is needed only if the Ledger's cache holds stubs in place of large links.
+	Links wholeLinks
+}
+
+// wholeLinks is the part of a watch.Keeper that the protocol needs.
+type wholeLinks interface {
+	Link(id v1.LinkReference) (link *v1.ShortLink, tooLarge bool)
 }
 
 // workQueue is what the protocol needs from the controller's work queue.

@@ -22,7 +22,7 @@ import (
 // it wants the code again.
 func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c string) (held bool, err error) {
 	holder := claim.Spec.Link
-	if cached := p.Ledger.byMention.Get(client.ObjectKey(holder)); cached != nil && resolve.Wants(&cached.Spec, &claim.Spec) {
+	if cached := p.cachedLink(holder); cached != nil && resolve.Wants(&cached.Spec, &claim.Spec) {
 		p.refuseHeld(c, holder)
 		return false, nil
 	}
@@ -48,6 +48,14 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 	p.writes++
 	p.Metrics.takeOvers.Inc()
 	return true, nil
+}
+
+func (g *Granter) cachedLink(id v1.LinkReference) *v1.ShortLink {
+	if g.Links == nil {
+		return g.Ledger.byMention.Get(client.ObjectKey(id))
+	}
+	link, _ := g.Links.Link(id)
+	return link
 }
 
 func (p *protocolRun) refuseHeld(c string, holder v1.LinkReference) {

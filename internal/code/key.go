@@ -56,6 +56,11 @@ func Same(a, b string, matching v1.CodeMatching) bool {
 
 // Contains reports whether codes holds a spelling of code.
 func Contains(codes []string, code string, matching v1.CodeMatching) bool {
+	if !isASCII(code) {
+		// Normalising is slow, so it is done to code once, and not for each comparison.
+		key := Key(code, matching)
+		return slices.ContainsFunc(codes, func(c string) bool { return Key(c, matching) == key })
+	}
 	return slices.ContainsFunc(codes, func(c string) bool { return Same(c, code, matching) })
 }
 

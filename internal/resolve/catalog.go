@@ -72,6 +72,8 @@ type Link struct {
 	Granted, Declared, Retired []string
 	// Route is nil if the spec is invalid.
 	Route *route.Route
+	// TooLarge is true if the link was evicted for lack of memory. Route is then nil.
+	TooLarge bool
 
 	// Invalid says why Route is nil, and Object is the link itself. The redirector leaves both nil,
 	// since it keeps neither in memory.

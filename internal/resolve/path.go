@@ -76,8 +76,8 @@ func Lookup(domain *route.Domain, path string, standingOf func(Spelling) Standin
 }
 
 // readAsPage reads a decoded path as a request for a QR code or an info page. The view is Redirect
-// if it is neither. For a path under "info/" that is the only reading left, because otherwise a
-// link with the code "info" could use its subpaths to pose as other links' info pages.
+// if it is neither. only is true for a path under "info/", which must never be tried as a subpath:
+// otherwise a link with the code "info" could pose as other links' info pages.
 func readAsPage(path string, matching v1.CodeMatching) (page Reading, only bool) {
 	const info, qr = "info/", ".qr"
 	switch {

@@ -25,6 +25,8 @@ const (
 	Pending
 	// Refused is a code whose link has an invalid spec, or breaks the domain's policy.
 	Refused
+	// TooLarge is a code whose link this program has evicted for lack of memory.
+	TooLarge
 
 	// Retired is a code that is listed in retiredCodes.
 	Retired
@@ -62,6 +64,9 @@ type Result struct {
 // domain and lists the code in its status, and the domain's policy admits the link. Tenants cannot
 // write claims, so a forged or stale status takes no code from anyone. Everything else is read
 // from specs, so that an edit takes effect even while the controller is down.
+//
+// The redirector remembers the result until one of those objects changes, so it must depend on
+// nothing else, such as the time or the visitor. Rules of that kind belong in route.Route.Redirect.
 func Code(catalog Catalog, domain *route.Domain, spelling Spelling) Result {
 	claim, found := catalog.Claim(domain.Name, spelling)
 	if !found {
@@ -79,28 +84,28 @@ func Code(catalog Catalog, domain *route.Domain, spelling Spelling) Result {
 
 // CodeOf is Code for a caller that already has the claim and the link that it names.
 func CodeOf(catalog Catalog, domain *route.Domain, claim Claim, link Link) Result {
-	result := Result{Standing: Ownership(claim, link), Claim: claim, Link: link}
+	result := Result{Standing: ownership(claim, link), Claim: claim, Link: link}
 	switch {
 	case result.Standing != Served:
 	case link.Route == nil:
 		result.Standing, result.Refusal = Refused, link.Invalid
 	default:
-		if result.Refusal = Admit(catalog, domain, claim.Holder.Namespace, link.Route, link.Declared, claim.Code); result.Refusal != nil {
+		if result.Refusal = admit(catalog, domain, claim, link); result.Refusal != nil {
 			result.Standing = Refused
 		}
 	}
 	return result
 }
 
-// Ownership is the first half of Code: the standing of a claim's code before policy is applied.
-// It depends only on the claim and the link that the claim names, so the redirector computes it
-// when one of the two changes, and not for each visit.
-func Ownership(claim Claim, link Link) Standing {
+// ownership is the first half of Code: the standing of a claim's code before policy is applied.
+func ownership(claim Claim, link Link) Standing {
 	switch {
 	case link.Domain != claim.Domain:
 		return Moved
 	case claim.isIn(link.Retired):
 		return Retired
+	case link.TooLarge:
+		return TooLarge // Its lists of codes may be incomplete, so the claim alone decides.
 	case claim.isIn(link.Granted):
 		return Served
 	case claim.Origin == v1.OriginGenerated, claim.isIn(link.Declared):
@@ -112,26 +117,26 @@ func Ownership(claim Claim, link Link) Standing {
 // Wants reports whether the link that a claim names still wants the code, going by its spec alone.
 // If it does not, another link of the namespace may take the claim over.
 func Wants(link *v1.ShortLinkSpec, claim *v1.CodeClaimSpec) bool {
-	return !Ownership(ClaimOf(claim), Link{Domain: link.Domain, Declared: link.DeclaredCodes(), Retired: link.RetiredCodes}).Gone()
+	return !ownership(ClaimOf(claim), Link{Domain: link.Domain, Declared: link.DeclaredCodes(), Retired: link.RetiredCodes}).Gone()
 }
 
 // UnknownNamespace is the refusal for a link whose namespace is not in the catalog, in a domain that
 // selects namespaces. Empty labels cannot stand in, since they would pass a selector that only excludes.
 var UnknownNamespace = route.Refuse(v1.ReasonNamespaceNotAllowed, "the labels of the link's namespace are not known")
 
-// Admit is the second half of Code: it says why the domain's policy refuses to serve a link of a
-// namespace under one of its codes, or returns nil. declared are the codes in the link's spec.
-func Admit(catalog Catalog, domain *route.Domain, namespace string, link *route.Route, declared []string, code string) *route.Refusal {
+// admit is the second half of Code: it says why the domain's policy refuses to serve a link under a
+// claim's code, or returns nil.
+func admit(catalog Catalog, domain *route.Domain, claim Claim, link Link) *route.Refusal {
 	var unknown *route.Refusal
 	if domain.SelectsNamespaces() {
-		if labels, found := catalog.NamespaceLabels(namespace); !found {
+		if labels, found := catalog.NamespaceLabels(claim.Holder.Namespace); !found {
 			unknown = UnknownNamespace
 		} else if refusal := domain.AdmitNamespace(labels); refusal != nil {
 			return refusal
 		}
 	}
 	// A refused target is the more useful answer for a caller that may not read namespaces.
-	return cmp.Or(domain.Admit(link, declared, code), unknown)
+	return cmp.Or(domain.Admit(link.Route, link.Declared, claim.Code), unknown)
 }
 
 // Reservation returns the standing of a code whose claim names a namespace but no link.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,8 +23,11 @@ import (
 // account. It is a resolve.Catalog. All requests share its objects, so they must not be changed.
 type catalog struct {
 	client                                   *rest.RESTClient
+	keeper                                   *watch.Keeper[v1.ShortLink, v1.CodeClaim]
 	links, claims, namespaces, domainObjects cache.SharedIndexInformer
 	domainsSynced                            cache.InformerSynced
+	// synced stays true once the catalog has been complete.
+	synced atomic.Bool
 
 	mu             sync.RWMutex
 	domains, hosts map[string]*route.Domain
@@ -36,6 +40,7 @@ func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
 	}
 	c := &catalog{
 		client:        sources.Client,
+		keeper:        watch.NewKeeper(sources, records),
 		links:         cache.NewSharedIndexInformer(sources.Links, &v1.ShortLink{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}),
 		claims:        cache.NewSharedIndexInformer(sources.Claims, &v1.CodeClaim{}, 0, nil),
 		domainObjects: cache.NewSharedIndexInformer(sources.Domains, &v1.LinkDomain{}, 0, nil),
@@ -49,19 +54,11 @@ func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
 	// The informer's own HasSynced is true before its handler has seen everything.
 	c.domainsSynced = registration.HasSynced
 	return c, errors.Join(
-		c.links.SetTransform(watch.Reusing(c.links.GetStore(), strip)),
-		c.claims.SetTransform(watch.Reusing(c.claims.GetStore(), strip)),
-		c.namespaces.SetTransform(strip),
+		c.keeper.Manage(&v1.ShortLink{}, c.links),
+		c.keeper.Manage(&v1.CodeClaim{}, c.claims),
+		c.keeper.Manage(&v1.LinkDomain{}, c.domainObjects),
+		c.keeper.Manage(&metav1.PartialObjectMetadata{}, c.namespaces),
 	)
-}
-
-// strip drops the largest of the fields that the API never reads.
-func strip(object any) (any, error) {
-	if meta, ok := object.(metav1.Object); ok {
-		meta.SetManagedFields(nil)
-		meta.SetAnnotations(nil)
-	}
-	return object, nil
 }
 
 // follow keeps the catalog current until ctx ends.
@@ -70,11 +67,15 @@ func (c *catalog) follow(ctx context.Context) {
 	for _, informer := range []cache.SharedIndexInformer{c.links, c.claims, c.namespaces, c.domainObjects} {
 		running.Go(func() { informer.RunWithContext(ctx) })
 	}
+	c.keeper.Run(ctx)
 	running.Wait()
 }
 
 func (c *catalog) hasSynced() bool {
-	return c.links.HasSynced() && c.claims.HasSynced() && c.namespaces.HasSynced() && c.domainsSynced()
+	if !c.synced.Load() && c.links.HasSynced() && c.claims.HasSynced() && c.namespaces.HasSynced() && c.domainsSynced() && c.keeper.HasAllLabels() {
+		c.synced.Store(true)
+	}
+	return c.synced.Load()
 }
 
 func (c *catalog) changeDomain(before, after *v1.LinkDomain) {
@@ -102,21 +103,28 @@ func (c *catalog) domainAt(host string) *route.Domain {
 	return c.hosts[host]
 }
 
-func (c *catalog) link(namespace, name string) *v1.ShortLink {
-	return cached[v1.ShortLink](c.links, namespace+"/"+name)
-}
-
+// linksIn returns the links of a namespace, with a stub for each that is evicted.
 func (c *catalog) linksIn(namespace string) []*v1.ShortLink {
 	objects, _ := c.links.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // This fails only for an unknown index.
-	links := make([]*v1.ShortLink, len(objects))
-	for i, object := range objects {
-		links[i] = object.(*v1.ShortLink)
+	links := make([]*v1.ShortLink, 0, len(objects))
+	for _, object := range objects {
+		link := object.(*v1.ShortLink)
+		if link.Spec.Target == "" { // The informer has only the stub of a large link.
+			link, _ = c.keeper.Link(referenceTo(link))
+		}
+		if link != nil {
+			links = append(links, link)
+		}
 	}
 	return links
 }
 
+func referenceTo(link *v1.ShortLink) v1.LinkReference {
+	return v1.LinkReference{Namespace: link.Namespace, Name: link.Name}
+}
+
 func (c *catalog) Claim(domain string, code resolve.Spelling) (resolve.Claim, bool) {
-	claim := resolve.FindClaim(domain, code.Text, func(name string) *v1.CodeClaim { return cached[v1.CodeClaim](c.claims, name) })
+	claim := resolve.FindClaim(domain, code.Text, func(name string) *v1.CodeClaim { return watch.Stored[v1.CodeClaim](c.claims.GetStore(), name) })
 	if claim == nil {
 		return resolve.Claim{}, false
 	}
@@ -124,10 +132,13 @@ func (c *catalog) Claim(domain string, code resolve.Spelling) (resolve.Claim, bo
 }
 
 func (c *catalog) Link(id v1.LinkReference) (resolve.Link, bool) {
-	if link := c.link(id.Namespace, id.Name); link != nil {
-		return resolve.LinkOf(link), true
+	object, tooLarge := c.keeper.Link(id)
+	if object == nil {
+		return resolve.Link{}, false
 	}
-	return resolve.Link{}, false
+	link := resolve.LinkOf(object)
+	link.TooLarge = tooLarge
+	return link, true
 }
 
 func (c *catalog) IsRetired(claim resolve.Claim) bool {
@@ -135,20 +146,11 @@ func (c *catalog) IsRetired(claim resolve.Claim) bool {
 }
 
 func (c *catalog) NamespaceLabels(name string) (labels.Set, bool) {
-	if namespace := cached[metav1.PartialObjectMetadata](c.namespaces, name); namespace != nil {
-		return namespace.Labels, true
-	}
-	return nil, false
+	return c.keeper.NamespaceLabels(name)
 }
 
 // liveLink reads a link from the API server, for callers that cannot accept a cache that lags.
 func (c *catalog) liveLink(ctx context.Context, namespace, name string) (*v1.ShortLink, error) {
 	link := &v1.ShortLink{}
 	return link, c.client.Get().Namespace(namespace).Resource(linkResource).Name(name).Do(ctx).Into(link)
-}
-
-func cached[T any](informer cache.SharedIndexInformer, key string) *T {
-	object, _, _ := informer.GetStore().GetByKey(key) // A store in memory never fails.
-	value, _ := object.(*T)
-	return value
 }

@@ -39,6 +39,11 @@ func unavailable(format string, args ...any) *apiError {
 	return refuse(http.StatusServiceUnavailable, "backendError", format, args...)
 }
 
+// errTooLarge is the error for a link that this process has evicted.
+func errTooLarge(link string) *apiError {
+	return unavailable("%s is too large for the memory that is left: shorten or delete large links of its namespace, or ask an administrator to raise the memory limit", link)
+}
+
 func (p *apiError) body() *errorDocument {
 	return &errorDocument{Error: errorList{Errors: []*apiError{p}, Code: p.status, Message: p.Message}}
 }

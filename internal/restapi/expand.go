@@ -29,6 +29,9 @@ func (s *Server) expand(ctx context.Context, req *request) (*urlDocument, error)
 	if err != nil {
 		return nil, err
 	}
+	if found.Standing == resolve.TooLarge {
+		return nil, errTooLarge("the link behind this short URL")
+	}
 
 	visibility := found.Visibility(s.options.Clock.Now())
 	if who != nil && found.Standing.Granted() {

@@ -55,6 +55,9 @@ func (s *Server) history(ctx context.Context, req *request) (*historyDocument, e
 			page.NextPageToken = positionOf(link).token()
 			break
 		}
+		if found.Standing == resolve.TooLarge {
+			return nil, errTooLarge(fmt.Sprintf("link %q", link.Name))
+		}
 		item, err := s.describe(ctx, domain, found, wanted)
 		if err != nil {
 			return nil, err
@@ -66,10 +69,10 @@ func (s *Server) history(ctx context.Context, req *request) (*historyDocument, e
 
 // firstGranted resolves the first code in a link's status whose claim confirms it as the link's.
 func (s *Server) firstGranted(domain *route.Domain, object *v1.ShortLink) (resolve.Result, bool) {
-	link := resolve.LinkOf(object)
+	link, _ := s.catalog.Link(referenceTo(object)) // A link that was deleted just now has no codes.
 	for _, code := range link.Granted {
 		if claim, found := s.catalog.Claim(domain.Name, resolve.Spell(code)); found && claim.Holder == link.ID {
-			if result := resolve.CodeOf(s.catalog, domain, claim, link); result.Standing.Granted() {
+			if result := resolve.CodeOf(s.catalog, domain, claim, link); result.Standing.Granted() || result.Standing == resolve.TooLarge {
 				return result, true
 			}
 		}

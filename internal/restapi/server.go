@@ -92,6 +92,7 @@ func New(cfg *rest.Config, options Options) (*Server, error) {
 	if s.catalog, err = newCatalog(cfg, watch.NewHealth(options.Registry)); err != nil {
 		return nil, err
 	}
+	watch.RegisterUsage(options.Registry, s.catalog.keeper.Usage)
 	if options.CertFile != "" {
 		if s.certificate, err = certwatcher.New(options.CertFile, options.KeyFile); err != nil {
 			return nil, fmt.Errorf("cannot load the certificate: %w: give a PEM pair with --tls-cert-file and --tls-key-file", err)

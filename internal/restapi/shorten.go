@@ -17,6 +17,7 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
+	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s *Server) admit(req *request) error {
 	if _, err := target.Parse(req.longURL); err != nil {
 		return invalid("longUrl", "%v", err)
 	}
-	domain, object := s.catalog.domain(req.domain), cached[v1.LinkDomain](s.catalog.domainObjects, req.domain)
+	domain, object := s.catalog.domain(req.domain), watch.Stored[v1.LinkDomain](s.catalog.domainObjects.GetStore(), req.domain)
 	if domain == nil || object == nil {
 		return unknownDomain(req.domain)
 	}
@@ -141,7 +142,10 @@ func (s *Server) reusable(link *v1.ShortLink, req *request) bool {
 func (s *Server) await(ctx context.Context, link *v1.ShortLink) (doc *urlDocument, err error) {
 	cause := "ask again, or ask an administrator whether shortlink-controller is running"
 	err = wait.PollUntilContextTimeout(ctx, pollInterval, s.options.ReadyTimeout, true, func(context.Context) (bool, error) {
-		current := s.catalog.link(link.Namespace, link.Name)
+		current, tooLarge := s.catalog.keeper.Link(referenceTo(link))
+		if tooLarge && current.UID == link.UID && current.Generation >= link.Generation {
+			return false, &refusedError{errTooLarge(fmt.Sprintf("link %q", link.Name))}
+		}
 		if current == nil || current.UID != link.UID || current.Generation < link.Generation || current.Status.ObservedGeneration != current.Generation {
 			return false, nil
 		}
@@ -190,6 +194,8 @@ func refusedFor(refusal *route.Refusal) error {
 		status, reason = http.StatusForbidden, "forbidden"
 	case v1.ReasonCodeLimitReached:
 		status, reason = http.StatusForbidden, "quotaExceeded"
+	case v1.ReasonTooLarge:
+		status, reason = http.StatusServiceUnavailable, "backendError"
 	}
 	return &refusedError{refuse(status, reason, "%s: %s", refusal.Reason, strings.Replace(refusal.Message, "spec.target", "longUrl", 1))}
 }

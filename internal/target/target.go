@@ -71,6 +71,19 @@ func Parse(raw string) (URL, error) {
 // IsWeb reports whether the URL is one that browsers fetch from a host themselves.
 func (u URL) IsWeb() bool { return isWebScheme(u.Scheme) }
 
+// Clone returns a copy that takes as little memory as it can. A parsed URL may point into the text that it
+// came from and keep all of that alive, although the text may be mostly white space.
+func (u URL) Clone() URL {
+	location := strings.Clone(u.Location)
+	within := func(part string) string {
+		if i := strings.Index(location, part); i >= 0 {
+			return location[i : i+len(part)]
+		}
+		return strings.Clone(part)
+	}
+	return URL{Location: location, Scheme: within(u.Scheme), Host: within(u.Host)}
+}
+
 // Port returns the URL's port, or "" if it has none or has its scheme's default port.
 func (u URL) Port() string {
 	authority, _, _ := cutAuthority(u.Location[len(u.Scheme)+1:])

@@ -26,7 +26,7 @@ func (c catalog) Link(id LinkID) (resolve.Link, bool) {
 }
 
 func (c catalog) IsRetired(claim resolve.Claim) bool {
-	return c.index.retired[retirement{claim.Domain, claim.Holder.Namespace, claim.Matching, code.Key(claim.Code, claim.Matching)}] > 0
+	return c.index.retired[retirement{claim.Holder.Namespace, codeKey{claim.Domain, claim.Matching, code.Key(claim.Code, claim.Matching)}}] > 0
 }
 
 func (c catalog) NamespaceLabels(name string) (labels.Set, bool) {

@@ -96,13 +96,17 @@ func (d *directories) change(before, after *Link) {
 			dir = &directory{listings: map[LinkID]*listing{}}
 			d.byDomain[after.domain] = dir
 		}
-		location := after.Route.MainTarget().Location
-		dir.listings[after.ID], dir.sorted = &listing{
-			link:        after,
-			codes:       forSearch(strings.Join(after.granted, " ")),
-			description: forSearch(after.Description),
-			target:      forSearch(location + " " + target.Unescape(location)),
-		}, nil
+		dir.listings[after.ID], dir.sorted = newListing(after), nil
+	}
+}
+
+func newListing(link *Link) *listing {
+	location := link.Route.MainTarget().Location
+	return &listing{
+		link:        link,
+		codes:       forSearch(strings.Join(link.granted, " ")),
+		description: forSearch(link.Description),
+		target:      forSearch(location + " " + target.Unescape(location)),
 	}
 }
 

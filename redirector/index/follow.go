@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -17,8 +18,13 @@ import (
 // Follower keeps an Index up to date by watching the API server. While the API server is down, the
 // index stays as it was.
 type Follower struct {
+	index     *Index
+	keeper    *watch.Keeper[Link, Claim]
 	informers []cache.SharedInformer
 	synced    []cache.InformerSynced
+	// copying is held while a link or a namespace is copied from the keeper to the index. An informer and
+	// the keeper both ask for that, and an older state must not overwrite a newer one.
+	copying sync.Mutex
 }
 
 // NewFollower prepares the informers for x. It makes no request.
@@ -27,12 +33,18 @@ func NewFollower(cfg *rest.Config, x *Index, health *watch.Health) (*Follower, e
 	if err != nil {
 		return nil, err
 	}
-	f := &Follower{}
+	f := &Follower{index: x}
+	f.keeper = watch.NewKeeper(sources, watch.Records[Link, Claim]{
+		Link: NewLink, Stub: (*Link).stub, LinkBytes: func(l *Link) int { return int(l.bytes) }, LinkChanged: f.copyLink,
+		Claim: NewClaim, ClaimBytes: (*Claim).bytes, NamespaceChanged: f.copyNamespace,
+	})
 	return f, errors.Join(
-		f.add(sources.Links, &v1.ShortLink{}, watch.Handler(x.ChangeLink)),
+		f.add(sources.Links, &v1.ShortLink{}, watch.Handler(func(before, after *Link) { f.copyLink(cmp.Or(after, before)) })),
 		f.add(sources.Claims, &v1.CodeClaim{}, watch.Handler(x.ChangeClaim)),
 		f.add(sources.Domains, &v1.LinkDomain{}, watch.Handler(x.ChangeDomain)),
-		f.add(sources.Namespaces, &metav1.PartialObjectMetadata{}, watch.Handler(x.ChangeNamespace)),
+		f.add(sources.Namespaces, &metav1.PartialObjectMetadata{}, watch.Handler(func(before, after *metav1.PartialObjectMetadata) {
+			f.copyNamespace(cmp.Or(after, before).Name)
+		})),
 	)
 }
 
@@ -42,6 +54,7 @@ func (f *Follower) Run(ctx context.Context) {
 	for _, informer := range f.informers {
 		running.Go(func() { informer.RunWithContext(ctx) })
 	}
+	f.keeper.Run(ctx)
 	running.Wait()
 }
 
@@ -52,12 +65,40 @@ func (f *Follower) HasSynced() bool {
 			return false
 		}
 	}
-	return true
+	return f.keeper.HasAllLabels()
+}
+
+// Usage returns how much memory the index takes, and how much it may.
+func (f *Follower) Usage() watch.Usage { return f.keeper.Usage() }
+
+// Reserve sets memory aside for another use until ctx ends. Large links are evicted if they leave too little.
+func (f *Follower) Reserve(ctx context.Context, bytes int) { f.keeper.Reserve(ctx, bytes) }
+
+// copyLink gives the index the keeper's present record of a link, which is a stub if it is evicted.
+func (f *Follower) copyLink(changed *Link) {
+	f.copying.Lock()
+	defer f.copying.Unlock()
+	after, _ := f.keeper.Link(changed.ID)
+	if before := f.index.link(changed.ID); before != after {
+		f.index.ChangeLink(before, after)
+	}
+}
+
+func (f *Follower) copyNamespace(name string) {
+	f.copying.Lock()
+	defer f.copying.Unlock()
+	labels, known := f.keeper.NamespaceLabels(name)
+	namespace := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	if known {
+		f.index.ChangeNamespace(nil, namespace)
+	} else {
+		f.index.ChangeNamespace(namespace, nil)
+	}
 }
 
 func (f *Follower) add(source cache.ListerWatcher, object runtime.Object, handler cache.ResourceEventHandler) error {
 	informer := cache.NewSharedInformer(source, object, 0)
-	if err := informer.SetTransform(watch.Reusing(informer.GetStore(), Compact)); err != nil {
+	if err := f.keeper.Manage(object, informer); err != nil {
 		return err
 	}
 	registration, err := informer.AddEventHandler(handler)

@@ -1,8 +1,8 @@
 // Package index keeps, in memory, the table that the redirector answers from. It is built from
 // watch events, and package resolve has the rules for reading it.
 //
-// Events may arrive in any order, and each changes only the entries of one link or claim. A
-// domain's policy is applied at each lookup, so a change to a domain updates no link or claim.
+// Events may arrive in any order, and each changes only the entries of one link or claim. A code's
+// standing is worked out at its first lookup after a change, so a change to a domain updates no link or claim.
 package index
 
 import (
@@ -16,7 +16,6 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
-	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -34,16 +33,24 @@ type Index struct {
 	directories directories
 	// changes counts every change, and domainChanges those to domains. They tell when to save a snapshot.
 	changes, domainChanges atomic.Uint64
+	// policyChanged is the value that changes had after the last change to a domain or a namespace.
+	policyChanged uint64
 }
 
 // table holds a domain's claims by lookup key, apart by the kind of matching that they were made under.
 type table struct{ exact, ignoreCase map[string]*Claim }
 
-// retirement is a code that a namespace has retired, by its lookup key under one kind of matching.
+// codeKey is the lookup key of a domain's code under one kind of matching.
+type codeKey struct {
+	domain   string
+	matching v1.CodeMatching
+	key      string
+}
+
+// retirement is a code that a namespace has retired.
 type retirement struct {
-	domain, namespace string
-	matching          v1.CodeMatching
-	key               string
+	namespace string
+	codeKey
 }
 
 // New returns an empty Index.
@@ -72,22 +79,30 @@ func (x *Index) Size() Size {
 	return size
 }
 
+// link returns the record that the index has for a link, or nil.
+func (x *Index) link(id LinkID) *Link {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.links[id]
+}
+
 // ChangeLink replaces a link. In all the Change methods, before is nil for a new object, and after
 // is nil for a deleted one.
 func (x *Index) ChangeLink(before, after *Link) {
 	x.directories.change(before, after)
+	keysBefore, keysAfter := before.keys(), after.keys() // This can be slow, so redirects must not wait for it.
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.changes.Add(1)
 	if before != nil {
 		delete(x.links, before.ID)
-		x.attachClaims(before)
-		x.countRetired(before, -1)
+		x.attachClaims(before.ID, keysBefore.granted, nil)
+		x.countRetired(before.ID, keysBefore.retired, -1)
 	}
 	if after != nil {
 		x.links[after.ID] = after
-		x.attachClaims(after)
-		x.countRetired(after, +1)
+		x.attachClaims(after.ID, keysAfter.granted, after)
+		x.countRetired(after.ID, keysAfter.retired, +1)
 	}
 }
 
@@ -101,7 +116,11 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 	}
 	if after != nil && after.id.Key != "" {
 		x.tableFor(after)[after.id.Key] = after
-		x.attach(after)
+		link := x.links[after.holder()]
+		if link == nil || link.domain != after.id.Domain || !code.Contains(link.granted, after.code, after.matching()) {
+			link = nil
+		}
+		after.attach(link)
 	}
 }
 
@@ -109,7 +128,7 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.changes.Add(1)
+	x.policyChanged = x.changes.Add(1)
 	x.domainChanges.Add(1)
 	if after != nil {
 		x.domains[after.Name] = route.NewDomain(after)
@@ -123,7 +142,7 @@ func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.changes.Add(1)
+	x.policyChanged = x.changes.Add(1)
 	if after != nil {
 		x.namespaces[after.Name] = after.Labels
 	} else if before != nil {
@@ -131,38 +150,22 @@ func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {
 	}
 }
 
-// attachClaims brings up to date the claims on the codes in a link's status, after the link was
-// added or removed.
-func (x *Index) attachClaims(link *Link) {
-	if t := x.tables[link.domain]; t != nil {
-		for _, c := range link.granted {
-			x.attach(t.exact[code.Key(c, v1.MatchExact)])
-			x.attach(t.ignoreCase[code.Key(c, v1.MatchIgnoreCase)])
+// attachClaims points the claims that name a link, among those on the given codes, at its new record.
+// That is nil if the link was removed.
+func (x *Index) attachClaims(id LinkID, codes []codeKey, link *Link) {
+	for _, c := range codes {
+		if claim := x.tables[c.domain].under(c.matching)[c.key]; claim != nil && claim.holder() == id {
+			claim.attach(link)
 		}
 	}
 }
 
-// attach points a claim at the link that it names if that link is valid and owns the code, and
-// otherwise at nothing. The claim may be nil.
-func (x *Index) attach(claim *Claim) {
-	if claim == nil {
-		return
-	}
-	claim.link, claim.route, claim.declared = nil, route.Route{}, nil
-	link := x.links[claim.holder()]
-	if link != nil && link.Route != nil && resolve.Ownership(claim.forResolve(), link.forResolve()) == resolve.Served {
-		claim.link, claim.route, claim.declared = link, *link.Route, link.declared
-	}
-}
-
 // countRetired adds delta to the count of each of a link's retired codes.
-func (x *Index) countRetired(link *Link, delta int) {
-	for _, c := range link.retired {
-		for _, matching := range []v1.CodeMatching{v1.MatchExact, v1.MatchIgnoreCase} {
-			key := retirement{link.domain, link.ID.Namespace, matching, code.Key(c, matching)}
-			if x.retired[key] += delta; x.retired[key] == 0 {
-				delete(x.retired, key)
-			}
+func (x *Index) countRetired(id LinkID, codes []codeKey, delta int) {
+	for _, c := range codes {
+		key := retirement{id.Namespace, c}
+		if x.retired[key] += delta; x.retired[key] == 0 {
+			delete(x.retired, key)
 		}
 	}
 }
@@ -174,7 +177,15 @@ func (x *Index) tableFor(claim *Claim) map[string]*Claim {
 		t = &table{exact: map[string]*Claim{}, ignoreCase: map[string]*Claim{}}
 		x.tables[claim.id.Domain] = t
 	}
-	if claim.ignoreCase {
+	return t.under(claim.matching())
+}
+
+// under returns the claims that were made under one kind of matching. t may be nil.
+func (t *table) under(matching v1.CodeMatching) map[string]*Claim {
+	switch {
+	case t == nil:
+		return nil
+	case matching == v1.MatchIgnoreCase:
 		return t.ignoreCase
 	}
 	return t.exact

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"sync/atomic"
+
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/stats"
@@ -19,6 +21,8 @@ const (
 	Withheld
 	// Gone is a code that was retired or dropped, or whose link was deleted or moved.
 	Gone
+	// TooLarge is a code whose link was evicted for lack of memory.
+	TooLarge
 )
 
 // View is what a path asks to see of a code.
@@ -74,6 +78,8 @@ func (x *Index) Lookup(domain *route.Domain, path string) Match {
 		return Match{Standing: Unknown, View: View(reading.View)}
 	case standing.Gone():
 		return Match{Standing: Gone, View: View(reading.View)}
+	case standing == resolve.TooLarge:
+		return Match{Standing: TooLarge, View: View(reading.View)}
 	case standing != resolve.Served:
 		return Match{Standing: Withheld, View: View(reading.View)}
 	case !reading.ServedBy(&claim.route):
@@ -95,19 +101,42 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 }
 
 // find returns a code's claim, if it has one, and its standing. The caller holds x.mu.
+//
+// The claim remembers its standing, because working that out compares every target of a link with each of
+// its codes, which takes milliseconds for the largest links.
 func (x *Index) find(domain *route.Domain, code resolve.Spelling) (*Claim, resolve.Standing) {
-	switch claim := x.claim(domain.Name, code); {
-	case claim == nil:
+	claim := x.claim(domain.Name, code)
+	if claim == nil {
 		return nil, resolve.Unclaimed
-	case claim.link == nil:
-		return claim, resolve.Code(catalog{x}, domain, code).Standing
-	// This is the common case. attach has already established ownership, so only policy is left.
-	case resolve.Admit(catalog{x}, domain, claim.id.Namespace, &claim.route, claim.declared, claim.code) == nil:
-		return claim, resolve.Served
-	default:
-		return claim, resolve.Refused
 	}
+	// An attached claim is told when its link changes. For any other, every change may matter.
+	version := x.policyChanged
+	if claim.link == nil {
+		version = x.changes.Load()
+	}
+	standing, known := claim.standing.get(version)
+	if !known {
+		standing = resolve.Code(catalog{x}, domain, code).Standing
+		if x.domains[domain.Name] == domain { // The caller's domain may have been replaced just now.
+			claim.standing.set(version, standing)
+		}
+	}
+	return claim, standing
 }
+
+// cachedStanding is a standing, with the version of the index that it holds for. Many lookups may use it at once.
+type cachedStanding struct{ packed atomic.Uint64 }
+
+func (c *cachedStanding) get(version uint64) (_ resolve.Standing, known bool) {
+	packed := c.packed.Load()
+	return resolve.Standing(uint8(packed)), packed != 0 && packed>>8 == version
+}
+
+func (c *cachedStanding) set(version uint64, standing resolve.Standing) {
+	c.packed.Store(version<<8 | uint64(uint8(standing)))
+}
+
+func (c *cachedStanding) forget() { c.packed.Store(0) }
 
 // match returns the result of a lookup that found this claim's code served.
 func (c *Claim) match(view View, subpath string) Match {

@@ -31,15 +31,19 @@ type Link struct {
 	// granted are the codes in the status, and declared and retired are those in the spec.
 	granted, declared, retired []string
 	listed                     bool
+	// tooLarge marks the stub of a link that was evicted for lack of memory. Its Route is nil.
+	tooLarge bool
+	// bytes is the memory that the link takes while it is in the index.
+	bytes int32
 }
 
 // Claim is what the redirector keeps of a CodeClaim.
 type Claim struct {
-	// link is set by Index.attach while the link that the claim names owns the code. route and
-	// declared are then copied from it, which saves a redirect two misses of the processor's cache.
+	// link is set while the link that the claim names has the code in its status. route is then a copy of
+	// the link's, which saves a redirect two misses of the processor's cache.
 	link     *Link
+	standing cachedStanding
 	route    route.Route
-	declared []string
 	code     string
 
 	id                    stats.Code // Its Key is empty if the claim has the wrong name: see code.Binding.
@@ -50,7 +54,8 @@ type Claim struct {
 	version string
 }
 
-// Compact is an informer transform that turns links and claims into records.
+// Compact is an informer transform that turns links and claims into records, for a caller that feeds an
+// Index itself. Unlike a Follower, it puts no limit on memory.
 func Compact(object any) (any, error) {
 	switch object := object.(type) {
 	case *v1.ShortLink:
@@ -68,11 +73,16 @@ func Compact(object any) (any, error) {
 func NewLink(link *v1.ShortLink) *Link {
 	link.Spec.QueryPolicy = watch.Intern(link.Spec.QueryPolicy)
 	checked, _ := route.New(&link.Spec) // It is the controller that reports an invalid spec.
+	if checked != nil {
+		for _, url := range checked.Targets() {
+			*url = url.Clone()
+		}
+	}
 	granted, declared := link.Status.Codes(), link.Spec.DeclaredCodes()
 	if slices.Equal(granted, declared) {
 		declared = granted // Keep one copy.
 	}
-	return &Link{
+	record := &Link{
 		ID:          LinkID{Namespace: watch.Intern(link.Namespace), Name: link.Name},
 		Route:       checked,
 		Description: link.Spec.Description,
@@ -83,10 +93,44 @@ func NewLink(link *v1.ShortLink) *Link {
 		listed:      link.Spec.Listed,
 		retired:     link.Spec.RetiredCodes,
 	}
+	record.measure()
+	return record
+}
+
+// stub returns what remains of a link while it is evicted. Its claims lead to it by name, so it needs only
+// the codes that it has retired.
+func (l *Link) stub() *Link {
+	stub := &Link{ID: l.ID, domain: l.domain, version: l.version, retired: l.retired, tooLarge: true}
+	if stub.measure(); stub.bytes > watch.StubCodeBytes {
+		stub.retired = watch.ShortRetiredCodes(l.retired)
+		stub.measure()
+	}
+	return stub
+}
+
+// linkKeys are the lookup keys of a link's codes, under both kinds of matching.
+type linkKeys struct{ granted, retired []codeKey }
+
+// keys returns no keys for a nil link.
+func (l *Link) keys() linkKeys {
+	if l == nil {
+		return linkKeys{}
+	}
+	return linkKeys{granted: l.keysOf(l.granted), retired: l.keysOf(l.retired)}
+}
+
+func (l *Link) keysOf(codes []string) []codeKey {
+	keys := make([]codeKey, 0, 2*len(codes))
+	for _, c := range codes {
+		for _, matching := range []v1.CodeMatching{v1.MatchExact, v1.MatchIgnoreCase} {
+			keys = append(keys, codeKey{l.domain, matching, code.Key(c, matching)})
+		}
+	}
+	return keys
 }
 
 func (l *Link) forResolve() resolve.Link {
-	return resolve.Link{ID: l.ID, Domain: l.domain, Granted: l.granted, Declared: l.declared, Retired: l.retired, Route: l.Route}
+	return resolve.Link{ID: l.ID, Domain: l.domain, Granted: l.granted, Declared: l.declared, Retired: l.retired, Route: l.Route, TooLarge: l.tooLarge}
 }
 
 // NewClaim returns a claim's record.
@@ -108,14 +152,27 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 }
 
 func (c *Claim) forResolve() resolve.Claim {
-	claim := resolve.Claim{Domain: c.id.Domain, Code: c.code, Matching: v1.MatchExact, Holder: c.holder()}
+	claim := resolve.Claim{Domain: c.id.Domain, Code: c.code, Matching: c.matching(), Holder: c.holder()}
 	if c.generated {
 		claim.Origin = v1.OriginGenerated // The rules tell no other origins apart.
 	}
-	if c.ignoreCase {
-		claim.Matching = v1.MatchIgnoreCase
-	}
 	return claim
+}
+
+func (c *Claim) matching() v1.CodeMatching {
+	if c.ignoreCase {
+		return v1.MatchIgnoreCase
+	}
+	return v1.MatchExact
+}
+
+// attach points the claim at a record of its link, or at none. The caller holds the index's lock for writing.
+func (c *Claim) attach(link *Link) {
+	c.link, c.route = link, route.Route{}
+	if link != nil && link.Route != nil {
+		c.route = *link.Route
+	}
+	c.standing.forget()
 }
 
 // holder returns the link that the claim names.

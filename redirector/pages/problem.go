@@ -26,6 +26,7 @@ var (
 	Gone        = Problem{http.StatusGone, "This link was removed", "Ask whoever gave it to you for a new one."}
 	Starting    = Problem{http.StatusServiceUnavailable, "Starting up", "Try again in a moment."}
 	Busy        = Problem{http.StatusServiceUnavailable, "Too busy for this page", "Short links still work. Try again in a moment."}
+	TooLarge    = Problem{http.StatusServiceUnavailable, "This link is too large to serve now", "Try again later. Its owner can make it smaller, or an administrator can give the service more memory."}
 	Failed      = Problem{http.StatusInternalServerError, "Something went wrong", "An administrator can see why in the redirector’s log."}
 	NoInfoPages = Problem{http.StatusNotFound, "No info pages here", "An administrator has switched them off for this domain."}
 

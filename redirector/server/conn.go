@@ -19,8 +19,9 @@ type conn struct {
 	all          *openConns
 	keepsBuffers bool
 
-	// requested is when the first bytes of the latest request arrived. began is when its timeouts
-	// started: the same moment, except that the first request's start when the connection is accepted.
+	// requested is when the first bytes of the latest request arrived.
+	// began is when that request's timeouts started. For the first request this is when the connection
+	// was accepted, and for later ones it equals requested.
 	requested, began time.Duration
 	readBy, writeBy  deadline
 	// idle is true between requests. received counts the bytes of the current request.

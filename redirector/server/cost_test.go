@@ -72,6 +72,41 @@ func BenchmarkLongQuery(b *testing.B) {
 	}
 }
 
+// withLongCodesAndTargets grants the link that is the most work to check against a domain's policy. It has
+// every code and target that it may, all non-ASCII, and each target could be one of its own short URLs.
+func withLongCodesAndTargets() fixture {
+	f := newFixture(v1.LinkDomainSpec{URL: "https://go.example.com", CodeMatching: v1.MatchIgnoreCase})
+	f.grant("plain", v1.ShortLinkSpec{Target: "https://example.com/"})
+	long := strings.Repeat("É", 120)
+	spec := v1.ShortLinkSpec{Target: "https://example.com/"}
+	for i := range 32 {
+		spec.Aliases = append(spec.Aliases, fmt.Sprint(long, i))
+		spec.RetiredCodes = append(spec.RetiredCodes, fmt.Sprint(long, "a", i), fmt.Sprint(long, "b", i))
+	}
+	for range 16 {
+		target := "https://go.example.com/" + strings.Repeat("É", 980)
+		spec.Rules = append(spec.Rules, v1.Rule{Target: target, When: v1.Match{Countries: []string{"AT"}}})
+		spec.Variants = append(spec.Variants, v1.Variant{Target: target})
+	}
+	f.grant("costly", spec)
+	return f
+}
+
+func TestALinkIsNotCheckedAgainstPolicyForEachVisit(t *testing.T) {
+	f, ctx := withLongCodesAndTargets(), get("/costly")
+	allocations := testing.AllocsPerRun(10, func() {
+		ctx.Response.Reset()
+		f.answer(ctx)
+	})
+	if status := ctx.Response.StatusCode(); allocations > 2 || status != 302 {
+		t.Errorf("got status %d and %v allocations", status, allocations)
+	}
+}
+
+func BenchmarkLongCodesAndTargets(b *testing.B) {
+	withLongCodesAndTargets().compareCost(b, "/costly", "/plain")
+}
+
 // compareCost requests two URIs in turn, and reports the ratio of the times that they take.
 func (f fixture) compareCost(b *testing.B, uri, baseline string) {
 	b.Helper()

@@ -25,6 +25,7 @@ const (
 	expired
 	disabled
 	gone
+	tooLarge
 	badRequest
 	shed
 	unavailable
@@ -43,6 +44,7 @@ var outcomeNames = [...]string{
 	expired:     "expired",
 	disabled:    "disabled",
 	gone:        "gone",
+	tooLarge:    "too_large",
 	badRequest:  "bad_request",
 	shed:        "shed",
 	unavailable: "unavailable",

@@ -15,6 +15,9 @@ func (s *Server) resolve(req *request, to *redirect) page {
 	}
 	domain := s.index.Load().Domain(req.host)
 	if domain == nil {
+		if isHealthCheck(req) {
+			return healthCheck{}
+		}
 		return problem{outcome: unknownHost, Problem: pages.UnknownHost, subject: req.host}
 	}
 	switch path, inside := domain.CutPrefix(req.path); {
@@ -42,6 +45,8 @@ func (s *Server) resolveCode(req *request, domain *route.Domain, path string, to
 		return problemAt(req, refused, pages.Withheld)
 	case match.Standing == index.Gone:
 		return problemAt(req, gone, pages.Gone)
+	case match.Standing == index.TooLarge:
+		return problemAt(req, tooLarge, pages.TooLarge)
 	case match.Standing == index.Unknown:
 		if location, ok := domain.NotFoundLocation(path); ok {
 			*to = domainRedirect(notFound, location)

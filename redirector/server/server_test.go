@@ -52,6 +52,23 @@ func TestDrainingStillRedirectsAndAsksToClose(t *testing.T) {
 	}
 }
 
+func TestALoadBalancersCheckPassesOnlyWhileReady(t *testing.T) {
+	f := catalog()
+	check := func() int {
+		ctx := get("/")
+		ctx.Request.Header.SetHost("10.4.0.7:8000")
+		f.answer(ctx)
+		return ctx.Response.StatusCode()
+	}
+	ready := check()
+	f.Drain()
+	draining := check()
+	f.open.Store(false)
+	if starting := check(); ready != 200 || draining != 503 || starting != 503 {
+		t.Errorf("got %d while ready, %d while draining and %d while starting", ready, draining, starting)
+	}
+}
+
 func TestAPanicCostsOneRequest(t *testing.T) {
 	f := catalog()
 	f.options.Clock = nil

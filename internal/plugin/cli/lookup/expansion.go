@@ -71,9 +71,9 @@ func (s *search) explain(reading resolve.Reading, result resolve.Result) Expansi
 	return e.because(v1.ReasonNotServed, "%s", whyPending(link.Object))
 }
 
-// standing returns the result's standing, corrected for what the lookup could not know. If the user
-// may not read the domain or the namespace, policy was not applied properly, so the link's own
-// status decides instead. Pending then stands for any reason that the status gives.
+// standing returns the result's standing, unless the user may not read the domain or the namespace.
+// The lookup could not apply the domain's policy then, so the link's own status decides. If that says
+// that the link is not served, the result is Pending, which makes explain quote the status.
 func (s *search) standing(result resolve.Result) resolve.Standing {
 	policyUnknown := s.forbidden.domains || s.forbidden.namespace
 	if !result.Standing.Granted() || result.Link.Invalid != nil || !policyUnknown && !s.hostless {
@@ -130,6 +130,10 @@ func (s *search) explainServed(e Expansion, reading resolve.Reading, link resolv
 		for url := range link.Route.Alternatives() {
 			e.OtherTargets = append(e.OtherTargets, url.Location)
 		}
+	}
+	if ready := meta.FindStatusCondition(link.Object.Status.Conditions, v1.ConditionReady); ready != nil && ready.Reason == v1.ReasonTooLarge {
+		// Each redirector decides for itself, and the plugin cannot ask them.
+		e.Why = "a redirector may answer 503 instead: " + ready.Reason + ": " + ready.Message
 	}
 	e.Served = true
 	switch {
