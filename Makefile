@@ -131,6 +131,10 @@ test-real-urls: controlplane build ## Shorten and visit 10,877 real URLs, which 
 test-flood: controlplane build ## Send a million distinct referrers, and as many unknown paths, to a redirector on loopback (minutes)
 	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" SHORTLINK_TEST_FLOOD=1000000 $(BLACK_BOX) ./statistics -v -ginkgo.v -ginkgo.silence-skips -ginkgo.label-filter=flood
 
+.PHONY: test-memory
+test-memory: controlplane build ## Fill the shipped memory limits from one namespace, which takes minutes (SHORTLINK_TEST_CGROUP=... to enforce them)
+	SHORTLINK_BINARY="$(CURDIR)/bin/shortlink" SHORTLINK_TEST_FULL_SIZE=yes $(BLACK_BOX) ./memory -v -ginkgo.v $(TESTFLAGS)
+
 .PHONY: soak
 soak: controlplane ## Check the promises of docs/architecture.md under injected faults, until CODES=50000 codes are granted (SEED=1)
 	SHORTLINK_CODES=$(CODES) SHORTLINK_SEED=$(SEED) go test -C test -count=1 -timeout=0 ./faults -v -ginkgo.v -ginkgo.timeout=24h

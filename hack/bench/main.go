@@ -49,6 +49,7 @@ type part struct {
 var parts = []part{
 	{"grants", (*bench).grants},
 	{"first-redirect", (*bench).firstRedirect},
+	{"fairness", (*bench).fairness},
 	{"start", (*bench).start},
 	{"memory", (*bench).memory},
 	{"lists", (*bench).lists},

@@ -65,21 +65,29 @@ func (b *bench) memory(ctx context.Context) error {
 	return nil
 }
 
-// runAsShipped starts a redirector and a controller with the environment variables of their Deployments, such as GOMEMLIMIT.
-func (c *cluster) runAsShipped(ctx context.Context, database string) (server, *local.Process, error) {
+// shippedEnvironment returns a wrapper command that sets the environment variables of a program's Deployment, such as GOMEMLIMIT.
+func (c *cluster) shippedEnvironment(program string) ([]string, error) {
+	manifest, err := os.ReadFile(filepath.Join(c.Checkout, "config", "workloads", program+".yaml"))
+	if err != nil {
+		return nil, err
+	}
+	var deployment appsv1.Deployment
+	if err := yaml.Unmarshal(manifest, &deployment); err != nil {
+		return nil, err
+	}
+	env := []string{"env"}
+	for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+		env = append(env, variable.Name+"="+variable.Value)
+	}
+	return env, nil
+}
+
+// runAsShipped starts a redirector and a controller with the environment variables of their Deployments.
+func (c *cluster) runAsShipped(ctx context.Context, database string) (_ server, _ *local.Process, err error) {
 	env := map[string][]string{}
 	for _, name := range []string{"redirector", "controller"} {
-		manifest, err := os.ReadFile(filepath.Join(c.Checkout, "config", "workloads", name+".yaml"))
-		if err != nil {
+		if env[name], err = c.shippedEnvironment(name); err != nil {
 			return server{}, nil, err
-		}
-		var deployment appsv1.Deployment
-		if err := yaml.Unmarshal(manifest, &deployment); err != nil {
-			return server{}, nil, err
-		}
-		env[name] = []string{"env"}
-		for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
-			env[name] = append(env[name], variable.Name+"="+variable.Value)
 		}
 	}
 	redirector, err := c.runRedirector(ctx, env["redirector"], "--stats-database", database)

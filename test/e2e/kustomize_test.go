@@ -112,6 +112,10 @@ var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("ku
 		}
 	})
 
+	It("fails no request once a container has restarted while the API server is away", func(ctx context.Context) {
+		expectRestartWithoutAPIServer(ctx, team)
+	})
+
 	It("keeps every short URL through undeploy and deploy", func(ctx context.Context) {
 		Expect(attempt(ctx, "", "make", "uninstall")).Error().To(MatchError(ContainSubstring("DELETE_ALL_LINKS=yes")))
 		expectReinstallKeepsLinks(ctx, team, func() { undeploy(ctx) }, func() { deploy(ctx) })

@@ -8,6 +8,7 @@
 //	E2E_INGRESS        host:port where the Ingress controller answers plain HTTP
 //	E2E_INGRESS_CLASS  its IngressClass, unless that is the default one
 //	E2E_PLUGIN         the kubectl-shortlink program
+//	E2E_OWN_NODE       set if the suite runs on a throwaway cluster's only node, and may signal its processes
 //	HELM               the helm program, unless it is on the PATH
 package e2e
 

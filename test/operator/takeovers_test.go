@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -55,13 +56,13 @@ func awaitIdle(ctx context.Context, controller *harness.Process) (reconciles flo
 }
 
 var _ = Describe("Links that wait for codes", func() {
-	It("cost no live read while their neighbour wants the codes, and get them when it stops", func(ctx context.Context) {
+	DescribeTable("cost no live read while their neighbour wants the codes, and get them when it stops", func(ctx context.Context, format string) {
 		controller := cluster.StartControllers(ctx, 1)[0]
 		domain, namespace := cluster.CreateDomain(ctx, cluster.Domain()), cluster.Namespace(ctx)
-		holder := cluster.CreateReady(ctx, harness.Link(domain, namespace, "holder", "https://example.com/", withAllCodes("code-%d")))
+		holder := cluster.CreateReady(ctx, harness.Link(domain, namespace, "holder", "https://example.com/", withAllCodes(format)))
 		rivals := numberedLinks(domain, namespace, "rival", 60)
 		for _, rival := range rivals {
-			withAllCodes("code-%d")(&rival.Spec)
+			withAllCodes(format)(&rival.Spec)
 		}
 		cluster.CreateLinks(ctx, rivals...)
 		for _, rival := range rivals {
@@ -84,8 +85,11 @@ var _ = Describe("Links that wait for codes", func() {
 		By("giving up one code")
 		cluster.Edit(ctx, holder, harness.WithAliases(holder.Spec.Aliases[1:]...))
 		Eventually(func() []v1.ShortLink { return cluster.Links(ctx, namespace) }).
-			Should(ContainElement(And(HaveField("Name", HavePrefix("rival")), HaveField("Status.Aliases", ConsistOf("code-1")))))
-	})
+			Should(ContainElement(And(HaveField("Name", HavePrefix("rival")), HaveField("Status.Aliases", ConsistOf(fmt.Sprintf(format, 1))))))
+	},
+		Entry("with short codes", "code-%d"),
+		Entry("with codes so long that the informer holds only a stub of each link", strings.Repeat("c", 120)+"-%d"),
+	)
 
 	It("cost no live read while their namespace is at its limit", func(ctx context.Context) {
 		controller := cluster.StartControllers(ctx, 1)[0]

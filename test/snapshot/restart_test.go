@@ -1,0 +1,170 @@
+package snapshot_test
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/test/harness"
+)
+
+var _ = Describe("A restarted redirector", func() {
+	const target, edited = "https://example.com/wiki", "https://example.com/edited"
+	var (
+		domain *v1.LinkDomain
+		link   *v1.ShortLink
+		p      *pod
+		first  *harness.Redirector
+	)
+	BeforeEach(func(ctx context.Context) {
+		domain = cluster.CreateDomain(ctx, cluster.Domain())
+		link = cluster.CreateReady(ctx, harness.Link(domain, cluster.Namespace(ctx), "wiki", target))
+		p = newPod(ctx)
+		first = p.startAndSave(ctx)
+	})
+	// expectSnapshot makes one visit only, since not even the first may fail.
+	expectSnapshot := func(ctx context.Context, r *harness.Redirector, location string) {
+		GinkgoHelper()
+		Expect(r.Visit(link.Status.URL)).To(harness.RedirectTo(location))
+		Expect(r.Ready(ctx)).To(BeTrue())
+		Expect(r.Metric(ctx, serving)).To(BeEquivalentTo(1))
+		Expect(r.Log()).To(ContainSubstring("Serving the snapshot"))
+	}
+	expectUnready := func(ctx context.Context, r *harness.Redirector) {
+		GinkgoHelper()
+		Expect(r.Visit(link.Status.URL)).To(harness.Refuse(http.StatusServiceUnavailable))
+		Expect(r.Ready(ctx)).To(BeFalse())
+		Expect(r.Metric(ctx, serving)).To(BeZero())
+	}
+
+	DescribeTable("serves its snapshot from the first visit on, if the API server", func(ctx context.Context, f fault) {
+		first.Kill()
+		p.connect(f)
+		expectSnapshot(ctx, p.start(ctx), target)
+	},
+		Entry("hangs", fault(hang)),
+		Entry("answers 500", failWith(http.StatusInternalServerError)),
+		Entry("answers 429", failWith(http.StatusTooManyRequests)),
+		Entry("answers 401, as it does without etcd", failWith(http.StatusUnauthorized)),
+	)
+
+	It("serves its snapshot while connections are refused, and then changes over without failing a visit", harness.Race, func(ctx context.Context) {
+		first.Kill()
+		p.disconnect()
+		cluster.Edit(ctx, link, harness.WithTarget(edited))
+		r := p.start(ctx)
+		expectSnapshot(ctx, r, target)
+
+		var done atomic.Bool
+		var visitors sync.WaitGroup
+		defer visitors.Wait()
+		defer done.Store(true)
+		for range 2 {
+			visitors.Go(func() {
+				defer GinkgoRecover()
+				for ; !done.Load(); time.Sleep(time.Millisecond) {
+					Expect(r.Visit(link.Status.URL)).To(Or(harness.RedirectTo(target), harness.RedirectTo(edited)))
+				}
+			})
+		}
+		p.connect(healthy)
+		Eventually(r.Visiting(link.Status.URL)).Should(harness.RedirectTo(edited))
+		Eventually(metric(ctx, r, serving)).Should(BeZero())
+		Eventually(metric(ctx, r, saves)).Should(BeEquivalentTo(1))
+		Expect(r.Log()).To(ContainSubstring("Changed over"))
+	})
+
+	It("neither serves nor saves a cluster that it has read in part", func(ctx context.Context) {
+		first.Kill()
+		saved, err := os.ReadFile(p.file)
+		Expect(err).NotTo(HaveOccurred())
+		p.connect(only("codeclaims", hang))
+		r := p.start(ctx)
+		expectSnapshot(ctx, r, target)
+		Expect(r.Stop()).To(Succeed())
+		Expect(os.ReadFile(p.file)).To(Equal(saved))
+	})
+
+	It("stays unready if it is forbidden to read one of the kinds, until that is corrected", func(ctx context.Context) {
+		first.Kill()
+		p.connect(only("linkdomains", failWith(http.StatusForbidden)))
+		r := p.start(ctx)
+		expectUnready(ctx, r)
+		Expect(r.Log()).To(ContainSubstring("Not serving the snapshot, because the API server forbids"))
+		p.connect(healthy)
+		Eventually(r.Visiting(link.Status.URL)).Should(harness.RedirectTo(target))
+	})
+
+	It("goes on serving its snapshot if it is forbidden later, as it may be while the API server starts", func(ctx context.Context) {
+		first.Kill()
+		p.disconnect()
+		r := p.start(ctx)
+		expectSnapshot(ctx, r, target)
+		var refusals atomic.Int32
+		p.connect(func(w http.ResponseWriter, request *http.Request) bool {
+			refusals.Add(1)
+			return failWith(http.StatusForbidden)(w, request)
+		})
+		Eventually(refusals.Load).Should(BeNumerically(">", 1))
+		Consistently(r.Visiting(link.Status.URL)).Should(harness.RedirectTo(target))
+	})
+
+	It("has the changes that came just before a normal stop", func(ctx context.Context) {
+		cluster.Edit(ctx, link, harness.WithTarget(edited))
+		Eventually(first.Visiting(link.Status.URL)).Should(harness.RedirectTo(edited))
+		Expect(first.Stop()).To(Succeed())
+		p.disconnect()
+		expectSnapshot(ctx, p.start(ctx), edited)
+	})
+
+	It("has a change to a domain that came just before a crash", func(ctx context.Context) {
+		before := domain.DeepCopy()
+		domain.Spec.AllowedTargetHosts = []string{"example.org"}
+		Expect(cluster.Client.Patch(ctx, domain, client.MergeFrom(before))).To(Succeed())
+		// Any other change would wait 20 seconds.
+		Eventually(metric(ctx, first, saves)).WithTimeout(10 * time.Second).Should(BeNumerically(">=", 2))
+		refused, err := first.Visit(link.Status.URL)
+		Expect(refused.Location, err).To(BeEmpty())
+		first.Kill()
+		p.disconnect()
+		r := p.start(ctx)
+		Expect(r.Visit(link.Status.URL)).To(harness.Refuse(refused.Status))
+		Expect(r.Metric(ctx, serving)).To(BeEquivalentTo(1))
+	})
+
+	It("ignores a truncated snapshot, and replaces it and what a crash left behind", func(ctx context.Context) {
+		first.Kill()
+		Expect(os.Truncate(p.file, 200)).To(Succeed())
+		Expect(os.WriteFile(p.file+".tmp", []byte("half a save"), 0o600)).To(Succeed())
+		p.connect(failWith(http.StatusServiceUnavailable))
+		r := p.start(ctx)
+		expectUnready(ctx, r)
+		Expect(r.Log()).To(MatchRegexp("Ignoring the snapshot.*it is damaged"))
+
+		p.connect(healthy)
+		Eventually(metric(ctx, r, saves)).Should(BeNumerically(">=", 1))
+		Expect(r.Stop()).To(Succeed())
+		Expect(os.ReadDir(filepath.Dir(p.file))).To(HaveLen(1))
+		p.disconnect()
+		expectSnapshot(ctx, p.start(ctx), target)
+	})
+
+	It("redirects although it cannot save", func(ctx context.Context) {
+		first.Kill()
+		p.file = filepath.Join(p.file, "below-a-file")
+		r := p.start(ctx)
+		Eventually(metric(ctx, r, failedSaves)).Should(BeNumerically(">=", 1))
+		Expect(r.Visit(link.Status.URL)).To(harness.RedirectTo(target))
+		Expect(r.Ready(ctx)).To(BeTrue())
+		Expect(r.Log()).To(ContainSubstring("Cannot save the snapshot"))
+	})
+})
