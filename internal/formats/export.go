@@ -53,9 +53,9 @@ func Pinned(link *v1.ShortLink) (*v1.ShortLink, error) {
 			spec.Aliases = append(spec.Aliases, c)
 		}
 	}
-	if len(spec.Aliases) > maxAliases {
+	if len(spec.Aliases) > v1.MaxAliases {
 		return nil, fmt.Errorf("link %s/%s would need %d aliases to keep its codes, and may have %d: move some to another link, or use --pin=false and back up the claims",
-			link.Namespace, link.Name, len(spec.Aliases), maxAliases)
+			link.Namespace, link.Name, len(spec.Aliases), v1.MaxAliases)
 	}
 	return pinned, nil
 }

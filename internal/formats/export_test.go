@@ -56,7 +56,7 @@ func TestPinningDeclaresEveryServedCodeButNoRetiredOne(t *testing.T) {
 	if pinned, err := Pinned(link); err != nil || !slices.Equal(pinned.Spec.DeclaredCodes(), []string{"x7", "hb", "y8"}) {
 		t.Errorf("got %+v, %v", pinned, err)
 	}
-	for n := range maxAliases {
+	for n := range v1.MaxAliases {
 		link.Status.Aliases = append(link.Status.Aliases, strconv.Itoa(n))
 	}
 	if _, err := Pinned(link); err == nil || !strings.Contains(err.Error(), "34 aliases") {

@@ -78,7 +78,7 @@ func (b *builder) mergeAliases() {
 	joined := b.Entries[:0]
 	for _, e := range b.Entries {
 		if n := len(joined); n > 0 && e.sameRow && joined[n-1].Link.Spec.Domain == e.Link.Spec.Domain {
-			if spec := &joined[n-1].Link.Spec; len(spec.Aliases) <= maxAliases && !code.Contains(spec.DeclaredCodes(), e.Link.Spec.Code, v1.MatchExact) {
+			if spec := &joined[n-1].Link.Spec; len(spec.Aliases) <= v1.MaxAliases && !code.Contains(spec.DeclaredCodes(), e.Link.Spec.Code, v1.MatchExact) {
 				spec.Aliases = append(spec.Aliases, e.Link.Spec.Code)
 			}
 			continue

@@ -19,9 +19,11 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
-// These are the limits in the CRD's schema that package route does not check.
+// These are the limits in the CRD's schema that package route does not check. Import checks them
+// here, and not with the API server's validation as lint does, so that it stays fast and its messages
+// can speak of rows. The tests in validate_test.go fail if this file and the CRD disagree.
 const (
-	maxAliases         = 32
+	maxDomainLength    = 200
 	maxRetiredCodes    = 64
 	maxDescription     = 1024
 	maxRulesOrVariants = 16 // applies to rules and to variants, separately
@@ -112,7 +114,7 @@ func (b *builder) validateLink(link *v1.ShortLink, domain *route.Domain) error {
 	switch {
 	case refusal != nil:
 		return errors.New(strings.TrimPrefix(refusal.Message, "spec."))
-	case len(validation.IsDNS1123Subdomain(spec.Domain)) > 0:
+	case len(spec.Domain) > maxDomainLength, len(validation.IsDNS1123Subdomain(spec.Domain)) > 0:
 		return fmt.Errorf("domain %.100q is not the name of a LinkDomain: see kubectl get linkdomains", spec.Domain)
 	case b.options.Domains != nil && domain == unknownDomain:
 		return fmt.Errorf("the cluster has no LinkDomain %q: create it, or choose another with --domain", spec.Domain)
@@ -129,8 +131,8 @@ func validateLimits(spec *v1.ShortLinkSpec) error {
 		return len(slices.Compact(slices.Sorted(slices.Values(codes)))) < len(codes)
 	}
 	switch {
-	case len(spec.Aliases) > maxAliases, len(spec.RetiredCodes) > maxRetiredCodes:
-		return fmt.Errorf("a link may have %d aliases and %d retired codes: split the row", maxAliases, maxRetiredCodes)
+	case len(spec.Aliases) > v1.MaxAliases, len(spec.RetiredCodes) > maxRetiredCodes:
+		return fmt.Errorf("a link may have %d aliases and %d retired codes: split the row", v1.MaxAliases, maxRetiredCodes)
 	case repeats(spec.Aliases), repeats(spec.RetiredCodes):
 		return errors.New("an alias or a retired code is listed twice: remove one")
 	case utf8.RuneCountInString(spec.Description) > maxDescription:

@@ -10,9 +10,6 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
-// maxAliases is the schema's bound on spec.aliases.
-const maxAliases = 32
-
 // Addition is the codes that must be added to a manifest.
 type Addition struct {
 	// Code is empty if the manifest already has a spec.code.
@@ -76,8 +73,8 @@ func missingCodes(written *v1.ShortLinkSpec, live *v1.ShortLink) (Addition, erro
 			add.Aliases = append(add.Aliases, c)
 		}
 	}
-	if len(add.Aliases) > 0 && len(written.Aliases)+len(add.Aliases) > maxAliases {
-		return Addition{}, fmt.Errorf("its generated codes %q would bring it to more than %d aliases: retire some", add.Aliases, maxAliases)
+	if len(add.Aliases) > 0 && len(written.Aliases)+len(add.Aliases) > v1.MaxAliases {
+		return Addition{}, fmt.Errorf("its generated codes %q would bring it to more than %d aliases: retire some", add.Aliases, v1.MaxAliases)
 	}
 	return add, nil
 }

@@ -27,10 +27,6 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
-// maxAliases is the limit in the CRD's schema. It is checked here too, because a client dry run has no
-// API server to check it.
-const maxAliases = 32
-
 type options struct {
 	cluster cli.Cluster
 	output  *genericclioptions.PrintFlags
@@ -130,8 +126,8 @@ func (o *options) buildLink() (*v1.ShortLink, error) {
 		if err := code.Validate(alias, v1.MatchExact); err != nil {
 			return nil, fmt.Errorf("--alias: %w", err)
 		}
-		if i == maxAliases || code.Contains(o.spec.Aliases[:i], alias, v1.MatchExact) || alias == o.spec.Code {
-			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, maxAliases)
+		if i == v1.MaxAliases || code.Contains(o.spec.Aliases[:i], alias, v1.MatchExact) || alias == o.spec.Code {
+			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, v1.MaxAliases)
 		}
 	}
 	if _, err := labels.ValidatedSelectorFromSet(o.labels); err != nil {
