@@ -11,8 +11,12 @@ func (bitlyReader) recognizes(f *file) bool {
 	return f.hasColumns("bitlink") || f.hasColumns("link", "customlink")
 }
 
-func (bitlyReader) read(f *file, b *builder) error {
-	return b.readTable(f, tableDialect{columns: map[string]string{
+func (r bitlyReader) read(f *file, b *builder) error {
+	return b.readTable(f, r)
+}
+
+func (bitlyReader) dialect() tableDialect {
+	return tableDialect{columns: map[string]string{
 		"link": "shortURL", "bitlink": "shortURL", "customlink": "customURL", "custombitlink": "customURL", "status": "state",
-	}})
+	}}
 }

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +16,8 @@ var exportColumns = []string{
 	"fallbackTarget", "disabled", "rules", "variants", "labels", "annotations",
 }
 
-// columnSynonyms maps the normalized names that people and other tools give to columns to fields.
+// columnSynonyms maps the normalized names that people commonly give to columns to fields. They apply
+// to every table. A name that only one tool uses belongs in the dialect of that tool's reader.
 var columnSynonyms = map[string]string{
 	"url": "target", "long": "target", "longurl": "target", "destination": "target", "destinationurl": "target", "targeturl": "target",
 	"short": "code", "slug": "code", "keyword": "code", "shortcode": "code",
@@ -42,12 +44,25 @@ func fieldOf(name string, dialect tableDialect) string {
 	return columnSynonyms[name]
 }
 
-// scoreHeader returns how many of the cells name a field, or 0 if they cannot be a header. A header
-// must name the target. It must not hold a URL either: that would be a row whose code is a word like "url".
+// scoreHeader returns how many of the cells name a field, or 0 if they cannot be a header. The header
+// is needed to recognize the format, so the format is not known yet. The cells are therefore scored as
+// plain CSV, and in each dialect that has its own name for the target.
 func scoreHeader(cells []string) int {
+	best := scoreInDialect(cells, tableDialect{})
+	for _, r := range readers {
+		if r, ok := r.(tableReader); ok && slices.Contains(slices.Collect(maps.Values(r.dialect().columns)), "target") {
+			best = max(best, scoreInDialect(cells, r.dialect()))
+		}
+	}
+	return best
+}
+
+// scoreInDialect is scoreHeader for one dialect. A header must name the target. It must not hold a URL
+// either: that would be a row whose code is a word like "url".
+func scoreInDialect(cells []string, dialect tableDialect) int {
 	known, hasTarget := 0, false
 	for _, cell := range cells {
-		if field := fieldOf(cell, tableDialect{}); field != "" {
+		if field := fieldOf(cell, dialect); field != "" {
 			known++
 			hasTarget = hasTarget || field == "target"
 		}

@@ -13,6 +13,8 @@ func (csvReader) recognizes(*file) bool {
 	return false
 }
 
-func (csvReader) read(f *file, b *builder) error {
-	return b.readTable(f, tableDialect{})
+func (r csvReader) read(f *file, b *builder) error {
+	return b.readTable(f, r)
 }
+
+func (csvReader) dialect() tableDialect { return tableDialect{} }

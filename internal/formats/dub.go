@@ -11,6 +11,8 @@ func (dubReader) recognizes(f *file) bool {
 	return f.hasColumns("shortlink", "destinationurl")
 }
 
-func (dubReader) read(f *file, b *builder) error {
-	return b.readTable(f, tableDialect{})
+func (r dubReader) read(f *file, b *builder) error {
+	return b.readTable(f, r)
 }
+
+func (dubReader) dialect() tableDialect { return tableDialect{} }

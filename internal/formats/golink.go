@@ -29,7 +29,9 @@ func (golinkReader) read(f *file, b *builder) error {
 	return nil
 }
 
+func (golinkReader) tool() string         { return "golink" }
 func (golinkReader) linkFields() []string { return []string{"Short", "Long"} }
+func (golinkReader) listFields() []string { return nil }
 
 // pathAction matches the two template actions that {path} can replace.
 var pathAction = regexp.MustCompile(`\{\{\s*(QueryEscape\s+)?\.Path\s*\}\}`)

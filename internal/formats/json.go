@@ -21,10 +21,37 @@ func startsLikeJSON(text string) bool { return jsonStart.MatchString(strings.Tri
 // the objects and passes each to readLink.
 type jsonReader interface {
 	reader
+	// tool returns the tool's name as its makers write it, for messages.
+	tool() string
 	// linkFields returns the fields that mark an object as a link of this format. One of them is
 	// enough, in any case of letters.
 	linkFields() []string
+	// listFields returns the fields that the tool wraps its list of links in, at any depth, such as
+	// "data" for {"data": [...]}. It is empty if the links are not wrapped in an object.
+	listFields() []string
+	// readLink turns one object into an entry. An error becomes a problem on the given line.
 	readLink(b *builder, line int, value json.RawMessage) (Entry, error)
+}
+
+// jsonReaders returns the readers of the JSON formats, in the order of readers.
+func jsonReaders() []jsonReader {
+	var found []jsonReader
+	for _, r := range readers {
+		if r, ok := r.(jsonReader); ok {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// notALinkError returns the problem for a JSON value that no reader takes for a link.
+func notALinkError() error {
+	var names []string
+	for _, r := range jsonReaders() {
+		names = append(names, r.tool())
+	}
+	last := len(names) - 1
+	return fmt.Errorf("the value is not a link of %s or %s: export it again, or save the links as CSV", strings.Join(names[:last], ", "), names[last])
 }
 
 // unknownJSONReader reads JSON that holds no link of any format, in order to report what is wrong
@@ -54,13 +81,13 @@ func firstJSONFormat(text string) (format Format) {
 
 // readJSON adds the links of a JSON file, and notes if pages of the list are missing.
 func (b *builder) readJSON(f *file) error {
-	links := 0
+	links, errNotALink := 0, notALinkError()
 	total, err := walkJSON(f.text, func(line int, value json.RawMessage, r jsonReader) error {
 		if r == nil {
 			if len(b.Problems) >= MaxRows {
 				return errTooManyRows
 			}
-			b.add(line, errors.New("the value is not a link of Shlink, Kutt or golink: export it again, or save the links as CSV"))
+			b.add(line, errNotALink)
 			return nil
 		}
 		if links++; links > MaxRows {

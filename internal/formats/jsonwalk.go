@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -15,8 +16,11 @@ type jsonVisitor func(line int, value json.RawMessage, r jsonReader) error
 
 // jsonWalker is the state of walkJSON.
 type jsonWalker struct {
-	text  string
-	visit jsonVisitor
+	text    string
+	visit   jsonVisitor
+	readers []jsonReader
+	// listFields are the listFields of all the readers.
+	listFields []string
 	// line is the number of the line that offset is on. The walk only moves forward, so each line
 	// break is counted once.
 	line, offset int
@@ -26,7 +30,10 @@ type jsonWalker struct {
 // walkJSON finds the links in a sequence of JSON documents, such as JSON Lines or the pages of an API
 // joined end to end. It returns how many links the pages say that there are in all, or 0.
 func walkJSON(text string, visit jsonVisitor) (total int, err error) {
-	w := &jsonWalker{text: text, visit: visit, line: 1}
+	w := &jsonWalker{text: text, visit: visit, readers: jsonReaders(), line: 1}
+	for _, r := range w.readers {
+		w.listFields = append(w.listFields, r.listFields()...)
+	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for {
 		var document json.RawMessage
@@ -52,7 +59,7 @@ func (w *jsonWalker) syntaxError(start int, err error) error {
 }
 
 // walk visits a value if it is a link, and otherwise looks for links inside it: in the elements of an
-// array, and in the fields data and shortUrls of an object. expectLink is true for a whole document and
+// array, and in the listFields of an object. expectLink is true for a whole document and
 // for an element of an array, which are reported if they neither are a link nor wrap a list.
 func (w *jsonWalker) walk(value json.RawMessage, offset, depth int, expectLink bool) error {
 	w.line += strings.Count(w.text[w.offset:offset], "\n")
@@ -64,7 +71,7 @@ func (w *jsonWalker) walk(value json.RawMessage, offset, depth int, expectLink b
 			Pagination struct{ TotalItems int }
 		}
 		if json.Unmarshal(value, &page) == nil {
-			if r := jsonReaderOf(value); r != nil {
+			if r := w.readerOf(value); r != nil {
 				return w.visit(line, value, r)
 			}
 		}
@@ -81,7 +88,7 @@ func (w *jsonWalker) walk(value json.RawMessage, offset, depth int, expectLink b
 			if isObject {
 				key, _ := decoder.Token() // cannot fail, since the document has been parsed before
 				name, _ := key.(string)
-				descend = strings.EqualFold(name, "data") || strings.EqualFold(name, "shortUrls")
+				descend = slices.ContainsFunc(w.listFields, func(field string) bool { return strings.EqualFold(name, field) })
 			}
 			var child json.RawMessage
 			if err = decoder.Decode(&child); err == nil && descend {
@@ -99,17 +106,13 @@ func (w *jsonWalker) walk(value json.RawMessage, offset, depth int, expectLink b
 	return nil
 }
 
-// jsonReaderOf returns the first reader that takes an object for one of its links, or nil.
-func jsonReaderOf(object json.RawMessage) jsonReader {
+// readerOf returns the first reader that takes an object for one of its links, or nil.
+func (w *jsonWalker) readerOf(object json.RawMessage) jsonReader {
 	var fields map[string]skippedValue
 	if json.Unmarshal(object, &fields) != nil {
 		return nil
 	}
-	for _, r := range readers {
-		r, ok := r.(jsonReader)
-		if !ok {
-			continue
-		}
+	for _, r := range w.readers {
 		for _, want := range r.linkFields() {
 			for name := range fields {
 				if strings.EqualFold(name, want) {

@@ -23,7 +23,9 @@ func (kuttReader) read(f *file, b *builder) error {
 	return b.readJSON(f)
 }
 
+func (kuttReader) tool() string         { return "Kutt" }
 func (kuttReader) linkFields() []string { return []string{"address"} }
+func (kuttReader) listFields() []string { return []string{"data"} }
 
 // kuttLink is a link as Kutt's REST API lists it.
 type kuttLink struct {

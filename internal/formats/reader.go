@@ -3,6 +3,7 @@ package formats
 import "errors"
 
 // reader reads one format. To add a format, implement reader in a new file and add it to readers.
+// A table format implements tableReader, and a JSON format implements jsonReader.
 type reader interface {
 	// format returns the name that --format takes.
 	format() Format

@@ -13,9 +13,17 @@ import (
 
 var errNoHeader = fmt.Errorf("has no header in its first %d lines: name the column of URLs target, url or destination, or give --format", table.HeaderSearchLines)
 
+// tableReader is a reader whose links are the rows of a table. Its read method calls readTable.
+type tableReader interface {
+	reader
+	// dialect says how the format's tables differ from plain CSV.
+	dialect() tableDialect
+}
+
 // tableDialect says how one tool's tables differ from plain CSV.
 type tableDialect struct {
-	// columns maps the normalized names that have a meaning only in this tool's files to fields.
+	// columns maps the normalized names that have a meaning only in this tool's files to fields. Any
+	// field may be named here, including target.
 	columns map[string]string
 	// codeIsPath is true if the tool writes a code as a URL path, percent-encoded and perhaps between slashes.
 	codeIsPath bool
@@ -24,9 +32,11 @@ type tableDialect struct {
 }
 
 // readTable adds the rows of a table that has a header, and notes whatever it does not read.
-func (b *builder) readTable(f *file, dialect tableDialect) error {
+func (b *builder) readTable(f *file, r tableReader) error {
+	dialect := r.dialect()
 	header, found := f.header()
-	if !found {
+	// The header may have been found by a name for the target that only another format knows.
+	if !found || scoreInDialect(header.Names, dialect) == 0 {
 		return errNoHeader
 	}
 	fields := make([]string, len(header.Names))

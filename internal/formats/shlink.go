@@ -19,15 +19,21 @@ func (shlinkReader) recognizes(f *file) bool {
 	return f.jsonFormat() == Shlink || f.hasColumns("shortcode", "shorturl", "longurl")
 }
 
-func (shlinkReader) read(f *file, b *builder) error {
+func (r shlinkReader) read(f *file, b *builder) error {
 	if startsLikeJSON(f.text) {
 		return b.readJSON(f)
 	}
-	// In Shlink, a visitor's query parameters replace those of the target.
-	return b.readTable(f, tableDialect{columns: map[string]string{"domain": "host"}, codeIsPath: true, queryPolicy: v1.QueryOverride})
+	return b.readTable(f, r)
 }
 
+func (shlinkReader) dialect() tableDialect {
+	// In Shlink, a visitor's query parameters replace those of the target.
+	return tableDialect{columns: map[string]string{"domain": "host"}, codeIsPath: true, queryPolicy: v1.QueryOverride}
+}
+
+func (shlinkReader) tool() string         { return "Shlink" }
 func (shlinkReader) linkFields() []string { return []string{"shortCode", "longUrl"} }
+func (shlinkReader) listFields() []string { return []string{"shortUrls", "data"} }
 
 // shlinkLink is a short URL as Shlink's REST API lists it.
 type shlinkLink struct {

@@ -22,12 +22,15 @@ func (yourlsReader) recognizes(f *file) bool {
 	return f.syntax() == otherSyntax && f.urlLines().separated > 0
 }
 
-func (yourlsReader) read(f *file, b *builder) error {
-	dialect := tableDialect{columns: map[string]string{"source": "code"}, codeIsPath: true}
+func (r yourlsReader) read(f *file, b *builder) error {
 	if _, hasHeader := f.header(); hasHeader {
-		return b.readTable(f, dialect)
+		return b.readTable(f, r)
 	}
-	return readYOURLSBulk(f, b, dialect)
+	return readYOURLSBulk(f, b, r.dialect())
+}
+
+func (yourlsReader) dialect() tableDialect {
+	return tableDialect{columns: map[string]string{"source": "code"}, codeIsPath: true}
 }
 
 // readYOURLSBulk reads lines of url[,keyword[,title]]. A URL may itself hold a comma or a semicolon,
