@@ -46,8 +46,12 @@ func (b *builder) readTable(f *file, r tableReader) error {
 		if other := slices.Index(fields, field); field != "" && other >= 0 {
 			return fmt.Errorf("has two columns for %s on line %d, %q and %q: remove or rename one", field, header.Line, header.Names[other], name)
 		}
-		if fields[i] = field; field == "" && restrictionColumn.MatchString(table.Normalize(name)) {
-			b.note(header.Line, "column %.40q is not read, so links that it closed come in enabled: if it closed any, name it password, active, disabled or expires", name)
+		fields[i] = field
+		// A column such as "Blocked" may mark links that the old tool had turned off. Ignoring it turns
+		// them on again, so it gets a note of its own. The other unread columns share one note.
+		if field == "" && restrictionColumn.MatchString(table.Normalize(name)) {
+			b.note(header.Line, "column %.40q is not read, so links that it closed come in enabled: if it closed any, name it password, active, disabled or expires "+
+				"(a closed link is one that the old tool had turned off or restricted)", name)
 		} else if field == "" && name != "" {
 			unread = append(unread, fmt.Sprintf("%.40q", name))
 		}
@@ -106,10 +110,12 @@ func (b *builder) eachRow(text string, skip int, separator rune, visit func(tabl
 	return nil
 }
 
-// checkLineBreaks looks for rows that were swallowed by a cell. Two stray quotes on different
-// Lines, such as inch marks, are valid CSV for one cell that holds all the lines between them. If
-// one of those lines has a target between separators, it was almost surely a row, and the result is
-// an error. If a line only has enough separators to be a row, the result is a note.
+// checkLineBreaks looks for rows that were read as part of a cell by mistake. In CSV, a quoted cell may
+// span several lines. So if one row has a stray quote at the start of a cell, and a later row has one
+// at the end of a cell, as in 7" for seven inches, all the rows between them become a single cell.
+//
+// It returns an error if a line of such a cell has a separator and a target, because that line is
+// almost surely a row. It only adds a note if a line has no target but enough separators to be a row.
 func (b *builder) checkLineBreaks(line int, cells []string, separator rune) error {
 	isTarget := func(text string) bool { return startsWithURL(text) || isRelativePath(plaintext.Trim(text)) }
 	for column, cell := range cells {

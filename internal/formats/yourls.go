@@ -16,7 +16,8 @@ func (yourlsReader) format() Format { return YOURLS }
 
 func (yourlsReader) recognizes(f *file) bool {
 	if f.hasColumns("source", "hits") || f.hasColumns("keyword", "timestamp") {
-		// These are everyday words, so the more telling names of Bitly and Dub count for more.
+		// A file of Bitly or Dub could also have columns with these common names. If it has the columns
+		// by which one of those two is recognized, it is not taken for YOURLS.
 		return !bitlyReader{}.recognizes(f) && !dubReader{}.recognizes(f)
 	}
 	return f.syntax() == otherSyntax && f.urlLines().separated > 0

@@ -103,7 +103,9 @@ func scalar(node *yaml.Node) jsonValue {
 	case "number":
 		var number float64
 		if node.Decode(&number) != nil {
-			return math.NaN() // a tag calls it a number and it is none, so no field accepts it
+			// A YAML tag can declare any text to be a number, as in "!!int abc". NaN stands in for such
+			// a value, because every field refuses NaN.
+			return math.NaN()
 		}
 		// kubectl sends 301.0 as 301.
 		if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {

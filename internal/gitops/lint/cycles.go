@@ -84,6 +84,12 @@ func (c *catalog) follow(hosts map[string]*route.Domain, url *target.URL) stop {
 }
 
 // standing returns the standing that a code would have once the catalog is applied.
+//
+// It does not call resolve.Code, which compares a CodeClaim with a link's status. Manifests have
+// neither, so lint predicts the claims (see requestCode) and assumes that each declared code is
+// granted. resolve.Code would also refuse the links of a namespace whose manifest is not among the
+// files, if the domain selects namespaces, and that would hide their cycles. The domain's policy is
+// checked in checkLink instead.
 func (d *domain) standing(spelling resolve.Spelling) resolve.Standing {
 	switch held, exists := d.claims[d.key(spelling.Text)]; {
 	case !exists:

@@ -41,7 +41,8 @@ func (l *errorList) sorted() []fieldError {
 }
 
 func (l *errorList) addUnknownField(path string) {
-	// If the parent should be no mapping at all, the error about its type says enough.
+	// A mapping may be written where the schema wants another type, as in "code: {a: b}". That is
+	// already reported as a wrong type, so its keys are not reported as unknown fields too.
 	if _, _, parent := l.find(path); parent != nil && parent.Type == "object" {
 		l.add(path, unknownField(slices.Collect(maps.Keys(parent.Properties))))
 	}

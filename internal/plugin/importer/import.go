@@ -181,13 +181,14 @@ func (o *options) report(catalog *formats.Catalog, linksRead int, progress io.Wr
 	}
 	list("note", catalog.Notes)
 	list("error", catalog.Problems)
+	const meaning = " (a row carries over if it can be imported as a link)"
 	switch {
 	case len(catalog.Entries) == 0 && (linksRead > 0 || o.readOptions.Format != ""):
-		return fmt.Errorf("no row of %s can carry over, so nothing was written: remove the causes above", o.file)
+		return fmt.Errorf("no row of %s can carry over, so nothing was written: remove the causes above"+meaning, o.file)
 	case len(catalog.Entries) == 0:
-		return fmt.Errorf("no row of %s can carry over, so nothing was written: correct them or, if the file is not %s, give --format", o.file, catalog.Format)
+		return fmt.Errorf("no row of %s can carry over, so nothing was written: correct them or, if the file is not %s, give --format"+meaning, o.file, catalog.Format)
 	case len(catalog.Problems) > 0 && !o.skipInvalid:
-		return fmt.Errorf("%d of the rows of %s cannot carry over, so nothing was written: correct them, or leave them out with --skip-invalid", len(catalog.Problems), o.file)
+		return fmt.Errorf("%d of the rows of %s cannot carry over, so nothing was written: correct them, or leave them out with --skip-invalid"+meaning, len(catalog.Problems), o.file)
 	}
 	fmt.Fprintf(buffered, "Read %s as %s. Links: %d. Rows skipped: %d.\n", o.file, catalog.Format, len(catalog.Entries), len(catalog.Problems))
 	return nil
