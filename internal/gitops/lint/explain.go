@@ -159,9 +159,15 @@ func (l *errorList) addRuleErrors(failed field.ErrorList) {
 	for _, err := range failed {
 		// The API server writes the path of the whole object as <nil>.
 		path := strings.TrimPrefix(err.Field, "<nil>")
-		if !anyWithin(earlier, path) {
-			l.add(cmp.Or(path, "spec"), err.Detail)
+		if anyWithin(earlier, path) {
+			continue
 		}
+		message := err.Detail
+		// The API server puts "Required value" before such a message, so the message itself may not say it.
+		if err.Type == field.ErrorTypeRequired {
+			message = "is required: " + message
+		}
+		l.add(cmp.Or(path, "spec"), message)
 	}
 }
 

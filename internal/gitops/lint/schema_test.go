@@ -84,7 +84,7 @@ func TestEachSchemaErrorSaysWhatToWrite(t *testing.T) {
 		head + "  code: {a: b}\n":                             {"7: spec.code: must be of type string, not object"},
 		head + "  code: [a]\n":                                {"7: spec.code: must be of type string, not array"},
 		head + "  startTime: [a]\n":                           {"7: spec.startTime: must be of type string, not array"},
-		strings.Replace(head, " https://example.com/", "", 1): {"6: spec.target: write the URL that the link leads to"},
+		strings.Replace(head, " https://example.com/", "", 1): {"6: spec.target: is required: write the URL that the link leads to"},
 		head + "  aliases: [a, a]\n":                          {"7: spec.aliases[1]: is in the list twice"},
 		head + "  aliases: [a, null]\n":                       {"7: spec.aliases[1]: must be of type string, not null"},
 		head + "  cacheSeconds: 1.5\n":                        {"7: spec.cacheSeconds: must be a whole number, not 1.5"},
@@ -107,6 +107,7 @@ func TestEachSchemaErrorSaysWhatToWrite(t *testing.T) {
 		metadata("  name: p\n  creationTimestamp: today\n"):     {"5: metadata.creationTimestamp: cannot be decoded: parsing time"},
 
 		fmt.Sprintf(domain, strings.Repeat("d", 201), ""):               {"4: metadata.name: the name may have at most 200 characters"},
+		fmt.Sprintf(domain, "d", "  codes: {strategy: KeyedMD5}\n"):     {"7: spec.codes.hashKey: is required: the KeyedMD5 strategy needs a hashKey"},
 		fmt.Sprintf(domain, "d", "  sharedPrefixes:\n  - a\n  - b/c\n"): {"9: spec.sharedPrefixes[1]: a shared prefix is one segment"},
 
 		head + "  aliases: &a [*a]\n":                                         {"5: spec: is nested more than 100 levels deep"},
