@@ -26,6 +26,8 @@ type flag struct {
 	defaultValue string
 	// impliedValue is what the flag means when it is given without a value, as in --dry-run.
 	impliedValue string
+	// values are what shell completion offers for the flag, such as json and yaml for --output.
+	values []string
 }
 
 // compareCommands asks the built programs for their commands and flags, so it does not matter where
@@ -64,6 +66,7 @@ func diffCommands(before, after map[string]command) problems {
 			found.addIfChanged(subject, "type", oldFlag.valueType, newFlag.valueType)
 			found.addIfChanged(subject, "default", oldFlag.defaultValue, newFlag.defaultValue)
 			found.addIfChanged(subject, "implied value", oldFlag.impliedValue, newFlag.impliedValue)
+			found.addRemoved(subject, "value", oldFlag.values, newFlag.values)
 			if oldFlag.shorthand != "" {
 				found.addIfChanged(subject, "shorthand", oldFlag.shorthand, newFlag.shorthand)
 			}
@@ -76,7 +79,7 @@ func diffCommands(before, after map[string]command) problems {
 var (
 	subcommandsSection = regexp.MustCompile(`(?m)^\S.*Commands:\n((?:  .*\n)+)`)
 	aliasesSection     = regexp.MustCompile(`(?m)^Aliases:\n  (.*)`)
-	flagsSection       = regexp.MustCompile(`(?m)^(?:Global )?Flags:\n((?: .*\n)+)`)
+	flagsSection       = regexp.MustCompile(`(?m)^(Global )?Flags:\n((?: .*\n)+)`)
 	// flagEntry captures the shorthand, the name, the implied value and the description, which may have several lines.
 	flagEntry    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )--([\w.-]+)(?: [^\s\[]+)*(?:\[=(.*?)\])?  +(.*(?:\n {8}.*)*)`)
 	defaultValue = regexp.MustCompile(`(?s).*\(default (.*)\)$`)
@@ -105,7 +108,7 @@ func (r commandReader) read(ctx context.Context, path []string) error {
 	if found.flags, err = r.readFlags(ctx, path, help); err != nil {
 		return err
 	}
-	r.commands[strings.Join(append([]string{filepath.Base(r.program)}, path...), " ")] = found
+	r.commands[r.fullName(path)] = found
 
 	for _, section := range subcommandsSection.FindAllStringSubmatch(help, -1) {
 		for line := range strings.Lines(section[1]) {
@@ -117,10 +120,14 @@ func (r commandReader) read(ctx context.Context, path []string) error {
 	return nil
 }
 
+func (r commandReader) fullName(path []string) string {
+	return strings.Join(append([]string{filepath.Base(r.program)}, path...), " ")
+}
+
 func (r commandReader) readFlags(ctx context.Context, path []string, help string) (map[string]flag, error) {
 	flags := map[string]flag{}
 	for _, section := range flagsSection.FindAllStringSubmatch(help, -1) {
-		for _, entry := range flagEntry.FindAllStringSubmatch(section[1], -1) {
+		for _, entry := range flagEntry.FindAllStringSubmatch(section[2], -1) {
 			name, cacheKey := entry[2], strings.Join(strings.Fields(entry[0]), " ")
 			if r.valueTypes[cacheKey] == "" {
 				r.valueTypes[cacheKey] = r.valueType(ctx, path, name)
@@ -129,6 +136,12 @@ func (r commandReader) readFlags(ctx context.Context, path []string, help string
 			if match := defaultValue.FindStringSubmatch(entry[4]); match != nil {
 				found.defaultValue = match[1]
 			}
+			var err error
+			if inherited := section[1] != ""; inherited {
+				found.values = r.commands[r.fullName(path[:len(path)-1])].flags[name].values
+			} else if found.values, err = r.offeredValues(ctx, path, name); err != nil {
+				return nil, err
+			}
 			flags[name] = found
 		}
 	}
@@ -136,6 +149,14 @@ func (r commandReader) readFlags(ctx context.Context, path []string, help string
 		return nil, fmt.Errorf("cannot read the flags of %s %v: this check needs cobra's default help and flag errors", r.program, path)
 	}
 	return flags, r.markRepeatable(ctx, path, flags)
+}
+
+// offeredValues returns the values that shell completion offers for a flag.
+func (r commandReader) offeredValues(ctx context.Context, path []string, name string) ([]string, error) {
+	output, err := r.run(ctx, append([]string{"__completeNoDesc"}, path...), "--"+name+"=")
+	// Each value is on a line. The last line is an instruction for the shell, such as ":4".
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return lines[:len(lines)-1], err
 }
 
 const stringType = "string"
@@ -190,8 +211,10 @@ func (r commandReader) markRepeatable(ctx context.Context, path []string, flags 
 // run returns the program's standard output, or an error that includes its standard error.
 func (r commandReader) run(ctx context.Context, path []string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, r.program, slices.Concat(path, args)...)
-	// Some defaults depend on the environment. This one is fixed, and has no kubeconfig.
-	cmd.Env = []string{"HOME=/nonexistent"}
+	// Some defaults depend on the environment, so it is fixed. KUBECONFIG names a folder, which cannot
+	// be read as a file, so the completion of a flag such as --namespace gives up before it connects.
+	// With no kubeconfig at all, it would try localhost:8080.
+	cmd.Env = []string{"HOME=/nonexistent", "KUBECONFIG=/"}
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%s: %w: %s", cmd, err, exit.Stderr)

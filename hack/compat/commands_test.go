@@ -26,6 +26,13 @@ func main() {
 	flags.Lookup("dry-run").NoOptDefVal = "client"
 	flags.String("file", "", "the ` + "`file`" + ` to read")
 	flags.Bool("yes", false, "do not ask")
+	root.PersistentFlags().String("color", "", "when to use color")
+	offer := func(cmd *cobra.Command, flag string, values ...string) {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	offer(create, "output", "json", "yaml")
+	offer(create, "dry-run", "none", "local")
+	offer(root, "color", "always", "never")
 	cobra.CheckErr(root.Execute())
 }`
 
@@ -48,6 +55,9 @@ func TestCommands(t *testing.T) {
 		{plugin, `StringArray("alias", nil`, `String("alias", ""`, "create --alias: type changed from repeatable string to string"},
 		{plugin, `StringSlice(`, `StringArray(`, "create --hosts: type changed from comma-separated list to repeatable string"},
 		{plugin, `"client"`, `"server"`, `create --dry-run: implied value changed from "client" to "server"`},
+		{plugin, `"json", "yaml"`, `"json"`, "create --output: value yaml was removed"},
+		{plugin, `"local"`, `"offline"`, "create --dry-run: value local was removed"},
+		{plugin, `"json"`, `"table", "json"`, ""},
 		{plugin, "the `file` to read", "`path name` of the input", ""},
 		{plugin, `Bool("yes", `, `BoolP("yes", "y", `, ""},
 	} {
@@ -56,8 +66,12 @@ func TestCommands(t *testing.T) {
 			want = append(want, "kubectl-shortlink "+edit.want)
 		}
 	}
-	current := module.edited(t, "cmd/shortlink/main.go", `Bool("yes", false`, `String("yes", ""`).write(t)
+	current := module.edited(t, "cmd/shortlink/main.go", `Bool("yes", false`, `String("yes", ""`).
+		edited(t, "cmd/shortlink/main.go", `"always", "never"`, `"always"`).write(t)
 	want = append(want, "shortlink create --yes: type changed from bool to string")
+	for _, command := range []string{"shortlink", "shortlink create", "shortlink help", "shortlink version"} {
+		want = append(want, command+" --color: value never was removed")
+	}
 	g.Expect(current.Compile(t.Context())).To(Succeed())
 	g.Expect(compareCommands(t.Context(), release, current)).To(ConsistOf(want))
 }
