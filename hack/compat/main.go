@@ -1,6 +1,7 @@
 // Command compat compares the working tree with every release in hack/released, and fails if
 // something that a release offered is gone or has changed: an exported Go name, a command or flag,
-// a metric, a chart value, or a part of a CRD. Additions are always accepted.
+// a metric, a chart value, or a part of a CRD. Additions are always accepted, and so are the changes
+// that accepted.go lists.
 package main
 
 import (
@@ -33,7 +34,10 @@ var checks = []check{
 	{"CRDs", compareCRDs},
 }
 
-var errIncompatible = errors.New(`restore what is listed above; docs/release.md has the rules, under "Compatibility"`)
+var (
+	errIncompatible = errors.New(`restore what is listed above; docs/release.md has the rules, under "Compatibility"`)
+	errUnusedEntry  = errors.New("an accepted change matches nothing: remove it from hack/compat/accepted.go, or correct its text")
+)
 
 func main() {
 	if err := run(); err != nil {
@@ -66,29 +70,41 @@ func run() error {
 			return err
 		}
 		fmt.Printf("Compared with release %s:\n", commit.Short())
-		if err := runChecks(ctx, os.Stdout, checks, release, current); err != nil {
+		if err := runChecks(ctx, os.Stdout, checks, acceptedChanges[commit], release, current); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// runChecks prints the result of every check, and returns errIncompatible if any found a problem.
-func runChecks(ctx context.Context, out io.Writer, checks []check, release, current released.Tree) error {
+// runChecks prints the result of every check. It returns errIncompatible if any found a problem that
+// is not accepted, and errUnusedEntry if an accepted change was not found.
+func runChecks(ctx context.Context, out io.Writer, checks []check, accepted []acceptedChange, release, current released.Tree) error {
 	var result error
+	var matched []acceptedChange
 	for _, check := range checks {
 		found, err := check.compare(ctx, release, current)
 		if err != nil {
 			return fmt.Errorf("compare the %s: %w", check.name, err)
 		}
+		found, excused := found.without(accepted)
+		matched = append(matched, excused...)
 		if len(found) == 0 {
 			fmt.Fprintf(out, "  ok    %s\n", check.name)
-			continue
+		} else {
+			result = errIncompatible
+			fmt.Fprintf(out, "  FAIL  %s\n", check.name)
 		}
-		result = errIncompatible
-		fmt.Fprintf(out, "  FAIL  %s\n", check.name)
 		for _, problem := range slices.Sorted(slices.Values(found)) {
 			fmt.Fprintf(out, "          %s\n", problem)
+		}
+		for _, change := range excused {
+			fmt.Fprintf(out, "          accepted: %s\n            %s\n", change.problem, change.reason)
+		}
+	}
+	for _, change := range accepted {
+		if !slices.Contains(matched, change) {
+			result = errors.Join(result, fmt.Errorf("%w: %q", errUnusedEntry, change.problem))
 		}
 	}
 	return result
@@ -98,6 +114,18 @@ func runChecks(ctx context.Context, out io.Writer, checks []check, release, curr
 type problems []string
 
 func (p *problems) add(subject, change string) { *p = append(*p, subject+": "+change) }
+
+// without returns the problems that are not accepted, and the accepted changes that matched the others.
+func (p problems) without(accepted []acceptedChange) (remaining problems, matched []acceptedChange) {
+	for _, problem := range p {
+		if i := slices.IndexFunc(accepted, func(change acceptedChange) bool { return change.problem == problem }); i >= 0 {
+			matched = append(matched, accepted[i])
+		} else {
+			remaining = append(remaining, problem)
+		}
+	}
+	return remaining, matched
+}
 
 // addIfChanged records a property whose value differs from the release's. An empty value is an absent one.
 func (p *problems) addIfChanged(subject, property, before, after string) {

@@ -65,7 +65,7 @@ func TestOneFailingCheckFailsTheRunAndTheOthersStillRun(t *testing.T) {
 	release := files{chartValues: "a: 1", chartSchema: "{}", crdFile: sampleCRD}
 	current := release.edited(t, chartValues, "a:", "b:")
 	var out strings.Builder
-	err := runChecks(t.Context(), &out, []check{{"chart", compareChart}, {"CRDs", compareCRDs}}, release.write(t), current.write(t))
+	err := runChecks(t.Context(), &out, []check{{"chart", compareChart}, {"CRDs", compareCRDs}}, nil, release.write(t), current.write(t))
 	g.Expect(err).To(MatchError(errIncompatible))
 	g.Expect(out.String()).To(Equal("  FAIL  chart\n          values.yaml .a: the value was removed\n  ok    CRDs\n"))
 }
