@@ -50,9 +50,9 @@ help: ## List the targets
 
 .PHONY: demo
 demo: controlplane ## Run everything on loopback, with no cluster (PORT=8000, DEMO_DIR=.demo)
-	@echo "Building shortlink and the demo."
-	@go build -o bin/ ./cmd/shortlink ./hack/demo
-	@exec bin/demo --port "$(PORT)" --dir "$(DEMO_DIR)" --shortlink bin/shortlink
+	@echo "Building shortlink, the kubectl plugin and the demo."
+	@go build -o bin/ ./cmd/shortlink ./cmd/kubectl-shortlink ./hack/demo
+	@exec bin/demo --port "$(PORT)" --dir "$(DEMO_DIR)" --shortlink bin/shortlink --plugin-dir bin
 
 .PHONY: build
 build: ## Build the programs into bin/

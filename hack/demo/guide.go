@@ -20,8 +20,13 @@ func (d *demo) kubectl() string { return filepath.Clean(d.dir) + "/kubectl" }
 
 // writeKubectl writes a script that runs kubectl against the demo, so that the user neither needs
 // kubectl installed nor has to change KUBECONFIG in a shell that also reaches a real cluster.
+// The script puts the demo's plugin first on PATH, so that it wins over one that the user has installed.
 func (d *demo) writeKubectl() error {
-	words := []string{"exec", "env"}
+	pluginDir, err := filepath.Abs(d.pluginDir)
+	if err != nil {
+		return fmt.Errorf("find the plugin's folder: %w", err)
+	}
+	words := []string{"exec", "env", "PATH=" + shellQuote(pluginDir) + `:"$PATH"`}
 	for _, word := range append(d.cp.KubectlEnv(), d.cp.KubectlPath) {
 		words = append(words, shellQuote(word))
 	}
@@ -64,6 +69,9 @@ func (d *demo) printGuide(s samples) {
 		fmt.Printf("  curl -i %s\n", shellQuote(example.Status.URL))
 	}
 	fmt.Printf("  %s get shortlinks\n", shellQuote(d.kubectl()))
+	if example != nil {
+		fmt.Printf("  %s shortlink expand %s\n", shellQuote(d.kubectl()), shellQuote(example.Status.URL))
+	}
 	if example != nil && s.domain.Spec.InfoPages != v1.InfoPagesDisabled {
 		fmt.Printf("\nThat link's info page, in a browser:\n\n  %s/info/%s\n", d.url(), target.EscapeCode(example.Status.Code))
 	}

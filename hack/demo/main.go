@@ -24,9 +24,10 @@ import (
 const controllers = 2
 
 type options struct {
-	port   int
-	dir    string
-	binary string
+	port      int
+	dir       string
+	binary    string
+	pluginDir string
 }
 
 func (o options) address() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(o.port)) }
@@ -39,6 +40,7 @@ func main() {
 	flag.IntVar(&opts.port, "port", 8000, "the redirector's port, on loopback")
 	flag.StringVar(&opts.dir, "dir", ".demo", "the folder that keeps the links and the logs")
 	flag.StringVar(&opts.binary, "shortlink", "bin/shortlink", "the path of the built shortlink program")
+	flag.StringVar(&opts.pluginDir, "plugin-dir", "bin", "the folder that holds the built kubectl-shortlink")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 

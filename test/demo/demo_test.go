@@ -39,6 +39,7 @@ var (
 	printedShorten = regexp.MustCompile(`(?m)^  (curl .*/urlshortener/v1/url .*)$`)
 	printedInfo    = regexp.MustCompile(`(?m)^  (http://\S+/info/\S+)$`)
 	printedKubectl = regexp.MustCompile(`(?m)^  (.*kubectl'? get .*)$`)
+	printedExpand  = regexp.MustCompile(`(?m)^  (.*kubectl'? shortlink expand .*)$`)
 	printedApply   = regexp.MustCompile(`(?ms)^[^\n]*apply -f - <<YAML$.*^YAML$`)
 )
 
@@ -92,6 +93,12 @@ var _ = Describe("make demo", func() {
 		Eventually(visitor.Visiting(shortened[1])).Should(harness.RedirectTo("https://go.dev/doc/"))
 		shell(printed(printedApply, demo))
 		Eventually(visitor.Visiting("http://localhost/hello")).Should(harness.RedirectTo("https://go.dev/"))
+
+		By("using the demo's plugin, from another folder and with another plugin of the same name installed")
+		Expect(os.WriteFile(filepath.Join(root, "kubectl-shortlink"), []byte("#!/bin/sh\nexit 1\n"), 0o700)).To(Succeed())
+		elsewhere := fmt.Sprintf(`cd '%s' && PATH="$PWD:$PATH" `, root)
+		Expect(shell(elsewhere + printed(printedExpand, demo))).To(ContainSubstring(links[0][3]))
+		Expect(shell(elsewhere + "'" + dir + "/kubectl' shortlink expand handbook")).To(ContainSubstring("https://example.com/handbook"))
 
 		By("refusing a second demo on the same data")
 		nextVisitor, nextPort := freePort()
