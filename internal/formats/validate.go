@@ -143,6 +143,8 @@ func validateLimits(spec *v1.ShortLinkSpec) error {
 		return errors.New("the link expires before it starts: correct one of the two times")
 	case len(spec.Rules) > maxRulesOrVariants, len(spec.Variants) > maxRulesOrVariants, percent > 100:
 		return fmt.Errorf("a link may have %d rules, and %[1]d variants of 100 percent in all: remove some", maxRulesOrVariants)
+	case slices.ContainsFunc(spec.Variants, func(variant v1.Variant) bool { return variant.Percent < 0 }):
+		return errors.New("a variant has a negative percent: write 0 to 100")
 	}
 	return nil
 }
