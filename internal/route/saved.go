@@ -75,7 +75,7 @@ func (o optional[T]) pointer() *T {
 func (r *Route) Save() *Saved {
 	saved := &Saved{Target: r.target, QueryPolicy: r.queryPolicy, CacheSeconds: r.cacheSeconds, StatusCode: r.statusCode, Disabled: r.disabled}
 	if r.options != noOptions {
-		saved.Options = optional[savedOptions]{Set: true, Value: r.options.save()}
+		saved.Options = optional[savedOptions]{Set: true, Value: r.saveOptions()}
 	}
 	return saved
 }
@@ -96,7 +96,7 @@ func (s *Saved) Restore() *Route {
 	return r
 }
 
-func (o *options) save() savedOptions {
+func (o *options) saveOptions() savedOptions {
 	saved := savedOptions{Subpath: optionalOf(o.subpath), Fallback: optionalOf(o.fallback), Start: optionalOf(o.start), End: optionalOf(o.end)}
 	for _, r := range o.rules {
 		var params []savedParam

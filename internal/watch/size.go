@@ -21,7 +21,7 @@ func heapBehind(v reflect.Value) (bytes int) {
 			return Allocated(int(v.Type().Elem().Size())) + heapBehind(v.Elem())
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also builds a description of each field, and this runs for every link.
 			bytes += heapBehind(v.Field(i))
 		}
 	case reflect.Slice:
