@@ -88,6 +88,8 @@ func TestAVisitorsQueryIsNotJoinedToAMessageOrACall(t *testing.T) {
 		"MAILTO:help@example.com?subject=a": "MAILTO:help@example.com?subject=a",
 		"tel:+15550100":                     "tel:+15550100",
 		"sms:+15550100?body=a":              "sms:+15550100?body=a",
+		"smsto:+15550100":                   "smsto:+15550100",
+		"sip:help@example.com":              "sip:help@example.com",
 		"slack://open":                      "slack://open?cc=x&subject=b",
 	} {
 		for _, field := range []string{

@@ -32,30 +32,50 @@ func JoinQuery(location, query string, policy v1.QueryPolicy) string {
 
 // TakesQuery reports whether a visitor's query may be joined to the URL. In these schemes a query is no
 // part of an address: it adds recipients or text to the message that the link's owner wrote.
-func (u URL) TakesQuery() bool { return u.Scheme != "mailto" && u.Scheme != "tel" && u.Scheme != "sms" }
+func (u URL) TakesQuery() bool {
+	switch u.Scheme {
+	case "mailto", "tel", "sms", "smsto", "mms", "mmsto", "sip", "sips":
+		return false
+	}
+	return true
+}
 
 // dropConflicts takes a target's own query and a visitor's. Where both have a name, it removes the
 // parameters of that name from the query that loses under the policy.
 func dropConflicts(own, visitor string, policy v1.QueryPolicy) (keptOwn, keptVisitor string) {
-	if own == "" {
+	switch {
+	case own == "":
 		return own, visitor
+	case policy == v1.QueryOverride:
+		return withoutNamesOf(visitor, own), visitor
 	}
-	const inOwn, inVisitor = 1, 2
-	names := NewParamTable(strings.Count(own, "&") + 1)
-	for param := range Params(own) {
-		if param.Raw != "" {
-			names.Add(param.Name, inOwn)
-		}
+	return own, withoutNamesOf(own, visitor)
+}
+
+// withoutNamesOf removes the winner's names from the loser. It makes a table of the shorter query, so that
+// neither a link's owner nor a visitor can make that large alone.
+func withoutNamesOf(winner, loser string) string {
+	const inWinner, inLoser = 1, 2
+	if len(winner) <= len(loser) {
+		return without(loser, namesIn(winner, inWinner), inWinner)
 	}
-	if policy != v1.QueryOverride {
-		return own, without(visitor, names, inOwn)
-	}
-	for param := range Params(visitor) {
+	names := namesIn(loser, inLoser)
+	for param := range Params(winner) {
 		if param.Raw != "" && names.Get(param.Name) != 0 {
-			names.Add(param.Name, inVisitor)
+			names.Add(param.Name, inWinner)
 		}
 	}
-	return without(own, names, inVisitor), visitor
+	return without(loser, names, inWinner)
+}
+
+func namesIn(query string, bit uint64) ParamTable {
+	names := NewParamTable(strings.Count(query, "&") + 1)
+	for param := range Params(query) {
+		if param.Raw != "" {
+			names.Add(param.Name, bit)
+		}
+	}
+	return names
 }
 
 // without removes from a query the parameters whose names have a bit set in names.

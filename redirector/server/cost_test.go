@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,24 @@ func TestALongQueryIsNotDecodedForEachCondition(t *testing.T) {
 		if byLastRule := strings.HasPrefix(string(ctx.Response.Header.Peek("Location")), "https://example.com/rule15?"); byLastRule != (c == "one-name") {
 			t.Errorf("%s: the last rule matched: %v", c, byLastRule)
 		}
+	}
+}
+
+func TestATargetWithManyParametersCostsLittleMoreThanItsCopy(t *testing.T) {
+	allocated := func(query string) uint64 {
+		f, ctx := newFixture(v1.LinkDomainSpec{URL: "https://go.example.com"}), get("/long?a")
+		f.grant("long", v1.ShortLinkSpec{Target: "https://example.com/?x=1" + query, QueryPolicy: v1.QueryMerge})
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range 100 {
+			ctx.Response.Reset()
+			f.answer(ctx)
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if many, one := allocated(strings.Repeat("&p", 4000)), allocated(strings.Repeat("p", 8000)); many > 2*one {
+		t.Errorf("4,000 parameters allocate %d bytes, and one of the same length %d", many, one)
 	}
 }
 
