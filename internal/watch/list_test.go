@@ -47,6 +47,7 @@ func TestAStreamThatFailsIsTriedAgainAndNotListedWhole(t *testing.T) {
 			play(t, func(s *script) {
 				fail(s.expect(streamingList))
 				s.check("", 0, 0)
+				s.expect(revisionCheck).atRevision(9)
 				s.stream(9, link("b", 4))
 				s.check("b", 1, 0)
 			})
@@ -66,6 +67,7 @@ func TestAListThatIsCutShortIsDiscardedAndReadAgainInPages(t *testing.T) {
 			s.expect(plainList).answer(http.StatusOK, partial).end()
 			s.check("", 0, 0)
 
+			s.expect(revisionCheck).atRevision(9)
 			s.expect(streamingList).refuse(http.StatusUnprocessableEntity)
 			first := s.expect(plainList)
 			first.answer(http.StatusOK, `{"metadata":{"resourceVersion":"9","continue":"next"},"items":[`, link("a", 5), `]}`).end()

@@ -81,6 +81,22 @@ func TestAnEtcdThatHasCaughtUpDuringAnOutageIsReadAgain(t *testing.T) {
 	})
 }
 
+func TestAProgramThatStartsDuringAnOutageListsAsSoonAsItEnds(t *testing.T) {
+	play(t, func(s *script) {
+		s.expect(streamingList).fail(syscall.ECONNREFUSED)
+		for range 100 {
+			s.expect(revisionCheck).fail(syscall.ECONNREFUSED)
+		}
+		back := time.Now()
+		s.expect(revisionCheck).atRevision(40)
+		s.stream(40, link("a", 5))
+		s.check("a", 1, 0)
+		if waited := time.Since(back); waited > 2*time.Second {
+			s.Fatalf("by the simulated clock, the list came %s after the server was back", waited)
+		}
+	})
+}
+
 func TestAWatchIsResumedAfterA429UnlessThatLeavesALongGap(t *testing.T) {
 	play(t, func(s *script) {
 		s.watching().end()

@@ -226,10 +226,10 @@ func (s *source) finishList(ctx context.Context, objects fingerprints, revision 
 }
 
 // awaitServer holds back a relist until the API server answers at all. The informer's own backoff grows to
-// a minute during an outage, and the cache would stay stale for that long after it. A first list is not
-// held back, so that a program that cannot start says why.
+// a minute during an outage, and the cache would stay stale for that long after it. The very first attempt
+// is not held back, so that a program that cannot start says why.
 func (s *source) awaitServer(ctx context.Context) {
-	for attempt := 1; s.delivered.revision.Load() != 0; attempt++ {
+	for attempt := 1; s.delivered.revision.Load() != 0 || s.listFailure != nil; attempt++ {
 		err := s.checkRevision(ctx)
 		if err == nil || hasStatus(err) || ctx.Err() != nil {
 			return
