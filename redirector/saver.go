@@ -96,7 +96,7 @@ func (s *saver) save(now time.Time) {
 	err := replaceFile(s.file, func(w io.Writer) error { return s.index.WriteSnapshot(w, s.largeBytes) })
 	switch {
 	case err != nil && !s.failing:
-		s.logger.Error("Cannot save the snapshot, so a restart would find an old one or none: give --snapshot-file a writable folder with room for two copies",
+		s.logger.Error("Cannot save the snapshot, so a restart would find an old one or none: give --snapshot-file a file in a writable folder that has room for two copies",
 			"file", s.file, "err", err)
 	case err == nil && s.failing:
 		s.logger.Info("Saved the snapshot again", "file", s.file)

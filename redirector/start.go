@@ -43,11 +43,21 @@ func (r *Redirector) open(ctx context.Context, address net.Addr, answerable chan
 		}
 	}()
 
-	fromSnapshot := r.openOnSnapshot(ctx, address, synced)
+	// holding ends early if the snapshot and the cluster's objects do not fit into memory together.
+	holding, revoke := context.WithCancel(ctx)
+	defer revoke()
+	fromSnapshot := r.openOnSnapshot(holding, revoke, address, synced)
 	if r.follower.HasSynced() {
 		r.server.Open() // This must precede the first answer.
 	}
 	close(answerable)
+	select {
+	case <-synced:
+	case <-holding.Done():
+		if fromSnapshot && ctx.Err() == nil && !r.follower.HasSynced() {
+			r.dropSnapshot()
+		}
+	}
 	select {
 	case <-ctx.Done():
 		return false
@@ -66,10 +76,19 @@ func (r *Redirector) open(ctx context.Context, address net.Addr, answerable chan
 	return true
 }
 
+// dropSnapshot frees the snapshot's memory. Being unready for the rest of the first lists is better than being
+// killed at every start, and the API server is there to take the pod out of its Service.
+func (r *Redirector) dropSnapshot() {
+	r.server.Suspend()
+	r.server.Use(r.index)
+	r.servingSnapshot.Set(0)
+	r.options.Logger.Warn("Dropped the snapshot, because the cluster's objects need its memory; raise the memory limit to serve both")
+}
+
 // openOnSnapshot reports whether it opened the server. It gives up if the cluster is read first.
-func (r *Redirector) openOnSnapshot(ctx context.Context, address net.Addr, synced <-chan struct{}) bool {
+func (r *Redirector) openOnSnapshot(ctx context.Context, revoke func(), address net.Addr, synced <-chan struct{}) bool {
 	restored := make(chan *snapshot, 1)
-	go func() { restored <- r.restore(ctx) }()
+	go func() { restored <- r.restore(ctx, revoke) }()
 	select {
 	case <-ctx.Done():
 	case <-synced:
@@ -88,15 +107,16 @@ func (r *Redirector) openOnSnapshot(ctx context.Context, address net.Addr, synce
 	return false
 }
 
-// restore returns the snapshot, or nil if there is none that may be served. Its memory is set aside until ctx ends.
-func (r *Redirector) restore(ctx context.Context) *snapshot {
+// restore returns the snapshot, or nil if there is none that may be served. Its memory is set aside until
+// ctx ends, or until revoke is called because it is needed.
+func (r *Redirector) restore(ctx context.Context, revoke func()) *snapshot {
 	file := r.options.SnapshotFile
 	if file == "" {
 		return nil
 	}
 	refusal, cancel := context.WithTimeout(ctx, refusalWait)
 	defer cancel()
-	s, err := readSnapshot(file, func(bytes int) { r.follower.Reserve(ctx, bytes) })
+	s, err := readSnapshot(file, func(bytes int) { r.follower.Reserve(ctx, bytes, revoke) })
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		r.options.Logger.Info("There is no snapshot yet", "file", file)

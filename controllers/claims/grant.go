@@ -65,8 +65,9 @@ type protocolRun struct {
 	held Held
 	// refusal is the first reason why the link cannot have a code that it asks for.
 	refusal *route.Refusal
-	// aheadOfCache is true if a live read has shown something that the cache does not.
-	aheadOfCache bool
+	// needsRecheck is true if a refusal may end without an event, as when a live read has shown something
+	// that the cache does not.
+	needsRecheck bool
 	// writes counts the claims that this run has created or taken over.
 	writes int
 }
@@ -99,7 +100,7 @@ func (g *Granter) GrantFrom(ctx context.Context, link *v1.ShortLink, domain *rou
 
 	// If the rival that a live read showed is deleted while the watch is down, the cache never sees it, and
 	// no event would queue this link again.
-	if p.refusal != nil && p.aheadOfCache && g.Queue != nil {
+	if p.refusal != nil && p.needsRecheck && g.Queue != nil {
 		g.Queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey(p.self)}, recheckDelay)
 	}
 
@@ -164,7 +165,7 @@ func (p *protocolRun) find(ctx context.Context, c string) (*v1.CodeClaim, error)
 	claim, err := p.Ledger.find(ctx, name)
 	if err == nil && !p.owns(claim) && p.containsCode(p.link.Status.Codes(), c) {
 		claim, err = p.Ledger.readLive(ctx, name)
-		p.aheadOfCache = p.aheadOfCache || claim != nil
+		p.needsRecheck = p.needsRecheck || claim != nil
 	}
 	return claim, err
 }
@@ -194,7 +195,7 @@ func (p *protocolRun) ensure(ctx context.Context, candidate generate.Candidate, 
 		p.writes++
 		p.Metrics.grants.WithLabelValues(string(origin)).Inc()
 	} else if claim != nil {
-		p.aheadOfCache = true
+		p.needsRecheck = true
 	}
 	return claim, err
 }

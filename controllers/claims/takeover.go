@@ -22,7 +22,14 @@ import (
 // it wants the code again.
 func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c string) (held bool, err error) {
 	holder := claim.Spec.Link
-	if cached := p.cachedLink(holder); cached != nil && resolve.Wants(&cached.Spec, &claim.Spec) {
+	switch cached, evicted := p.cachedLink(holder); {
+	case evicted:
+		// Its stub may lack its codes, and no event will tell when they are back.
+		p.needsRecheck = true
+		p.refuse(route.Refuse(v1.ReasonCodeTaken,
+			"code %q is held by link %q of this namespace, which the controller has no memory for: choose another code, or shorten or delete that link", c, holder.Name))
+		return false, nil
+	case cached != nil && resolve.Wants(&cached.Spec, &claim.Spec):
 		p.refuseHeld(c, holder)
 		return false, nil
 	}
@@ -37,7 +44,7 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 			return false, fmt.Errorf("reading link %q, which holds code %q: %w", holder.Name, c, err)
 		}
 		if err == nil && resolve.Wants(&live.Spec, &claim.Spec) {
-			p.aheadOfCache = true
+			p.needsRecheck = true
 			p.refuseHeld(c, holder)
 			return false, nil
 		}
@@ -50,12 +57,11 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 	return true, nil
 }
 
-func (g *Granter) cachedLink(id v1.LinkReference) *v1.ShortLink {
+func (g *Granter) cachedLink(id v1.LinkReference) (link *v1.ShortLink, evicted bool) {
 	if g.Links == nil {
-		return g.Ledger.byMention.Get(client.ObjectKey(id))
+		return g.Ledger.byMention.Get(client.ObjectKey(id)), false
 	}
-	link, _ := g.Links.Link(id)
-	return link
+	return g.Links.Link(id)
 }
 
 func (p *protocolRun) refuseHeld(c string, holder v1.LinkReference) {

@@ -24,6 +24,9 @@ type budget struct {
 	// total is all that is counted, the holdings included.
 	total  int
 	shares map[string]*share // by namespace
+	// reserved is the part of total that is kept elsewhere in the program, and that revoke frees.
+	reserved int
+	revoke   func()
 	// callbacks are called once mu is released.
 	callbacks []func()
 }
@@ -63,6 +66,10 @@ func (b *budget) update(change func()) {
 		b.release(newest)
 		newest.evict()
 	}
+	if b.limit > 0 && b.total > max(b.limit, b.reserved) && b.revoke != nil {
+		b.afterUpdate(b.revoke)
+		b.endReservation()
+	}
 	callbacks := b.callbacks
 	b.callbacks = nil
 	b.mu.Unlock()
@@ -70,6 +77,8 @@ func (b *budget) update(change func()) {
 		callback()
 	}
 }
+
+func (b *budget) endReservation() { b.total, b.reserved, b.revoke = b.total-b.reserved, 0, nil }
 
 // afterUpdate calls callback when the current update has released the lock.
 func (b *budget) afterUpdate(callback func()) { b.callbacks = append(b.callbacks, callback) }

@@ -52,14 +52,14 @@ func KeepLink(link *v1.ShortLink, status v1.ShortLinkStatus) *v1.ShortLink {
 }
 
 // LinkStub returns the stub of a link from KeepLink: its identity, its status and its codes. If the codes
-// take more than StubCodeBytes, it has only the main code and ShortRetiredCodes. No code is lost by that,
+// take more than StubCodeBytes, it has only the main code and shortRetiredCodes. No code is lost by that,
 // since claims record who owns each.
 func LinkStub(link *v1.ShortLink, codeBytes int) *v1.ShortLink {
 	stub := &v1.ShortLink{TypeMeta: kept, ObjectMeta: link.ObjectMeta, Status: link.Status, Spec: v1.ShortLinkSpec{
 		Domain: link.Spec.Domain, Code: link.Spec.Code, Aliases: link.Spec.Aliases, RetiredCodes: link.Spec.RetiredCodes,
 	}}
 	if codeBytes > StubCodeBytes {
-		stub.Spec.Aliases, stub.Status.Aliases, stub.Spec.RetiredCodes = nil, nil, ShortRetiredCodes(link.Spec.RetiredCodes)
+		stub.Spec.Aliases, stub.Status.Aliases, stub.Spec.RetiredCodes = nil, nil, shortRetiredCodes(link.Spec.RetiredCodes)
 	}
 	return stub
 }
@@ -69,9 +69,9 @@ func CodeBytes(link *v1.ShortLink) int {
 	return SizeOf(&link.Spec.Aliases) + SizeOf(&link.Spec.RetiredCodes) + SizeOf(&link.Status.Aliases)
 }
 
-// ShortRetiredCodes returns the retired codes that even the smallest stub keeps: those that have the form
+// shortRetiredCodes returns the retired codes that even the smallest stub keeps: those that have the form
 // of a generated code. A link wants its generated code unless it is listed there.
-func ShortRetiredCodes(retired []string) (short []string) {
+func shortRetiredCodes(retired []string) (short []string) {
 	for _, c := range retired {
 		if len(c) <= longestGenerated && !strings.Contains(c, "/") {
 			short = append(short, c)

@@ -101,10 +101,11 @@ func (k *Keeper[L, C]) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// Reserve counts memory that is kept elsewhere in the program, until ctx ends.
-func (k *Keeper[L, C]) Reserve(ctx context.Context, bytes int) {
-	k.budget.update(func() { k.budget.total += bytes })
-	context.AfterFunc(ctx, func() { k.budget.update(func() { k.budget.total -= bytes }) })
+// Reserve counts memory that is kept elsewhere in the program, until ctx ends. If the cluster's objects need that
+// memory and no large link is left to evict, it calls revoke, which must free it. There can be one reservation at a time.
+func (k *Keeper[L, C]) Reserve(ctx context.Context, bytes int, revoke func()) {
+	k.budget.update(func() { k.budget.total, k.budget.reserved, k.budget.revoke = k.budget.total+bytes, bytes, revoke })
+	context.AfterFunc(ctx, func() { k.budget.update(k.budget.endReservation) })
 }
 
 // readByName reads one object from the API server, and returns nil if it does not exist. It lists with a

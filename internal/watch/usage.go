@@ -2,10 +2,12 @@ package watch
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 )
 
@@ -65,10 +67,13 @@ func newEvictionLog[L any](links *largeLinks[L]) *evictionLog[L] {
 
 func (l *evictionLog[L]) write(ctx context.Context) {
 	current, logger := l.count(), klog.FromContext(ctx)
+	heaviest := sync.OnceValues(l.heaviestNamespace)
 	for namespace, now := range current {
 		if last := l.logged[namespace]; now.count != last.count && time.Since(last.logged) >= logInterval {
-			logger.Error(nil, "Large links are evicted for lack of memory: shorten or delete some in this namespace, or raise the memory limit",
-				"namespace", namespace, "links", now.count, "example", now.example, "limitBytes", l.links.budget.limit)
+			name, bytes := heaviest()
+			logger.Error(nil, "Large links are evicted for lack of memory: shorten or delete links in the heaviest namespace, or raise the memory limit",
+				"namespace", namespace, "links", now.count, "example", now.example,
+				"heaviestNamespace", name, "heaviestBytes", bytes, "limitBytes", l.links.budget.limit)
 			now.logged = time.Now()
 			l.logged[namespace] = now
 		}
@@ -79,6 +84,28 @@ func (l *evictionLog[L]) write(ctx context.Context) {
 			delete(l.logged, namespace)
 		}
 	}
+}
+
+// heaviestNamespace returns the namespace whose links take the most memory. That need not be one that has lost
+// links, since a namespace can fill the budget with ordinary ones.
+func (l *evictionLog[L]) heaviestNamespace() (name string, bytes int) {
+	byNamespace := map[string]int{}
+	l.links.budget.mu.RLock()
+	store := l.links.store
+	for namespace, s := range l.links.budget.shares {
+		byNamespace[namespace] = s.bytes
+	}
+	l.links.budget.mu.RUnlock()
+	for _, stored := range store.List() {
+		id, _ := cache.ObjectToName(stored) // cannot fail, since the store has made a key of it
+		byNamespace[id.Namespace] += l.links.size(stored.(*L))
+	}
+	for namespace, n := range byNamespace {
+		if n > bytes {
+			name, bytes = namespace, n
+		}
+	}
+	return name, bytes
 }
 
 func (l *evictionLog[L]) count() map[string]evictions {

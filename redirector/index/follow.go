@@ -72,7 +72,10 @@ func (f *Follower) HasSynced() bool {
 func (f *Follower) Usage() watch.Usage { return f.keeper.Usage() }
 
 // Reserve sets memory aside for another use until ctx ends. Large links are evicted if they leave too little.
-func (f *Follower) Reserve(ctx context.Context, bytes int) { f.keeper.Reserve(ctx, bytes) }
+// If that is not enough, it calls revoke, which must free the memory.
+func (f *Follower) Reserve(ctx context.Context, bytes int, revoke func()) {
+	f.keeper.Reserve(ctx, bytes, revoke)
+}
 
 // copyLink gives the index the keeper's present record of a link, which is a stub if it is evicted.
 func (f *Follower) copyLink(changed *Link) {

@@ -113,6 +113,7 @@ func (x *Index) ChangeClaim(before, after *Claim) {
 	x.changes.Add(1)
 	if before != nil && before.id.Key != "" {
 		delete(x.tableFor(before), before.id.Key)
+		before.attach(nil) // Clicks that wait for the database point at the claim, and must not keep a link in memory too.
 	}
 	if after != nil && after.id.Key != "" {
 		x.tableFor(after)[after.id.Key] = after

@@ -97,12 +97,12 @@ func NewLink(link *v1.ShortLink) *Link {
 	return record
 }
 
-// stub returns what remains of a link while it is evicted. Its claims lead to it by name, so it needs only
-// the codes that it has retired.
+// stub returns what remains of a link while it is evicted, which is never large. Its claims lead to it by name,
+// so it needs no codes. It keeps the retired ones if they fit, so that they answer 410 and not 503.
 func (l *Link) stub() *Link {
 	stub := &Link{ID: l.ID, domain: l.domain, version: l.version, retired: l.retired, tooLarge: true}
-	if stub.measure(); stub.bytes > watch.StubCodeBytes {
-		stub.retired = watch.ShortRetiredCodes(l.retired)
+	if stub.measure(); stub.isLarge() {
+		stub.retired = nil
 		stub.measure()
 	}
 	return stub

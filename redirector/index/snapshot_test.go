@@ -37,6 +37,18 @@ func sampleClaim(c string, matching v1.CodeMatching, origin v1.Origin) *v1.CodeC
 	}
 }
 
+func TestAStubIsNeverLarge(t *testing.T) {
+	for _, codes := range []int{1, 14, 64} {
+		var spec v1.ShortLinkSpec
+		for i := range codes {
+			spec.RetiredCodes = append(spec.RetiredCodes, fmt.Sprintf("%032d", i))
+		}
+		if stub := NewLink(sampleLink(strings.Repeat("n", 253), spec)).stub(); stub.isLarge() || codes == 1 && len(stub.retired) != 1 {
+			t.Errorf("with %d retired codes, the stub keeps %d and takes %d bytes", codes, len(stub.retired), stub.bytes)
+		}
+	}
+}
+
 // sampleIndex gives every field of the index a value, in one record or another.
 func sampleIndex() *Index {
 	x := New()

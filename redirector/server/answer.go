@@ -7,7 +7,11 @@ import "github.com/valyala/fasthttp"
 func (s *Server) answer(ctx *fasthttp.RequestCtx) outcome {
 	req := readRequest(ctx)
 	var to redirect
-	if page := s.resolve(&req, &to); page != nil {
+	switch page := s.resolve(&req, &to); {
+	case !s.open.Load():
+		// The server may have been suspended meanwhile, and the request resolved in an incomplete index.
+		return notOpen.render(s, ctx)
+	case page != nil:
 		return page.render(s, ctx)
 	}
 	return s.redirect(ctx, &to)

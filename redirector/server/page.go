@@ -28,6 +28,7 @@ type problem struct {
 }
 
 var (
+	notOpen       = problem{outcome: unavailable, Problem: pages.Starting}
 	tooBusy       = problem{outcome: shed, Problem: pages.Busy}
 	internalError = problem{outcome: failed, Problem: pages.Failed}
 )

@@ -11,7 +11,7 @@ import (
 // through each of these functions slows a visit measurably.
 func (s *Server) resolve(req *request, to *redirect) page {
 	if !s.open.Load() {
-		return problem{outcome: unavailable, Problem: pages.Starting}
+		return notOpen
 	}
 	domain := s.index.Load().Domain(req.host)
 	if domain == nil {

@@ -121,6 +121,9 @@ func (s *Server) Serve(l net.Listener) error { return s.http.Serve(listener{l, s
 // Open ends the 503s. Call it once the index is complete: before that, a 404 or 410 could be wrong.
 func (s *Server) Open() { s.open.Store(true) }
 
+// Suspend brings the 503s back until the next Open. Call it before changing to an index that is incomplete.
+func (s *Server) Suspend() { s.open.Store(false) }
+
 // Drain adds "Connection: close" to every response, so that proxies move to other replicas by
 // themselves. Closing their idle connections instead could fail a request that is just being sent.
 func (s *Server) Drain() { s.draining.Store(true) }

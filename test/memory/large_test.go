@@ -88,8 +88,10 @@ var _ = It("serves everyone else while one namespace has more large links than f
 		Expect(running.redirector.Visit(shortURL + "/below")).To(harness.Refuse(http.StatusServiceUnavailable))
 		Expect(running.expand(shortURL)).To(Equal(http.StatusServiceUnavailable))
 	}
+	before := len(requests())
 	cluster.CreateLinks(ctx, harness.Link(domain, tenant, "rival", page, harness.WithCode(aliases[0])))
 	cluster.WaitRefused(ctx, harness.Link(domain, tenant, "rival", page), "CodeTaken")
+	Expect(requests()[before:]).NotTo(ContainElement(And(HaveField("Verb", "get"), HaveField("Resource", "codeclaims"))), "the cache refuses the take-over")
 	Expect(harness.Forbidden(requests())).To(BeEmpty(), "the shipped RBAC allows all that the programs ask for")
 
 	By("reading everything again after a restart of the API server")
@@ -99,6 +101,7 @@ var _ = It("serves everyone else while one namespace has more large links than f
 	other.getCode(ctx, running, largest)
 	running.reportPeaks()
 	for _, p := range running.all() {
+		Expect(p.Log()).To(ContainSubstring(`"heaviestNamespace":"tenant"`))
 		Expect(strings.Count(p.Log(), "Large links are evicted")).To(BeNumerically("~", 1+sized(3, 15), sized(3, 15)), "the log lines of %s", p.Name)
 	}
 

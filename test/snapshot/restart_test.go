@@ -2,9 +2,11 @@ package snapshot_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -92,6 +94,34 @@ var _ = Describe("A restarted redirector", func() {
 		expectSnapshot(ctx, r, target)
 		Expect(r.Stop()).To(Succeed())
 		Expect(os.ReadFile(p.file)).To(Equal(saved))
+	})
+
+	It("drops its snapshot if the cluster's objects need the memory, and none of them can be evicted", func(ctx context.Context) {
+		first.Kill()
+		links := make([]*v1.ShortLink, 300)
+		for i := range links {
+			links[i] = harness.Link(domain, link.Namespace, fmt.Sprint("ordinary-", i), target+strings.Repeat("x", 3000))
+		}
+		cluster.CreateLinks(ctx, links...)
+		cluster.WaitAllReady(ctx, link.Namespace, time.Minute)
+		GinkgoT().Setenv("GOMEMLIMIT", "2200KiB")
+		alone := p.startAndSave(ctx)
+		limit, err := alone.Metric(ctx, "shortlink_kept_bytes_limit")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(alone.Metric(ctx, "shortlink_kept_bytes")).To(And(BeNumerically(">", 0.6*limit), BeNumerically("<", limit)), "the links fit once")
+		alone.Kill()
+
+		p.disconnect()
+		r := p.start(ctx)
+		expectSnapshot(ctx, r, target)
+		p.connect(only("linkdomains", hang))
+		Eventually(r.Log).Should(ContainSubstring("Dropped the snapshot"))
+		expectUnready(ctx, r)
+		Expect(r.Metric(ctx, "shortlink_kept_bytes")).To(BeNumerically("<", limit))
+
+		p.disconnect()
+		p.connect(healthy)
+		Eventually(r.Visiting(link.Status.URL)).Should(harness.RedirectTo(target))
 	})
 
 	It("stays unready if it is forbidden to read one of the kinds, until that is corrected", func(ctx context.Context) {
