@@ -20,6 +20,12 @@ func isHealthCheck(req *request) bool {
 	return err == nil
 }
 
+// hasBareIPv6Host reports whether the host is an IPv6 address without brackets, which fasthttp refuses as malformed.
+func hasBareIPv6Host(ctx *fasthttp.RequestCtx) bool {
+	address, err := netip.ParseAddr(stringOf(ctx.Request.Header.Host()))
+	return err == nil && address.Is6()
+}
+
 func (healthCheck) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
 	setContentHeaders(ctx, "text/plain; charset=utf-8", noStore)
 	if s.Ready() {

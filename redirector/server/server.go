@@ -168,6 +168,8 @@ func (s *Server) rejectUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		s.fail(ctx, shed, fasthttp.StatusServiceUnavailable, "Too many large requests are arriving slowly. Try again.")
 	case errors.As(err, &network) && network.Timeout():
 		s.fail(ctx, badRequest, fasthttp.StatusRequestTimeout, "A request must arrive within 5 seconds.")
+	case hasBareIPv6Host(ctx):
+		s.handle(ctx)
 	default:
 		s.fail(ctx, badRequest, fasthttp.StatusBadRequest, "The request is malformed.")
 	}
