@@ -90,8 +90,10 @@ func (r *linkReconciler) holderEvents() handler.Funcs {
 
 // waitingFor returns the links of holder's namespace that mention a code which it holds and no longer wants.
 func (r *linkReconciler) waitingFor(holder client.Object, deleted bool) (requests []reconcile.Request) {
+	// The event may have only a stub of the link, without its codes.
+	whole, _ := r.kept.Link(claims.Reference(holder))
 	for _, claim := range r.granter.Ledger.Naming(claims.Reference(holder)) {
-		if deleted || !resolve.Wants(&holder.(*v1.ShortLink).Spec, &claim.Spec) {
+		if deleted || whole == nil || !resolve.Wants(&whole.Spec, &claim.Spec) {
 			requests = append(requests, r.mentioning(claim)...)
 		}
 	}
