@@ -62,9 +62,13 @@ func restoreSpecs() {
 		By("making changes that will be lost")
 		cluster.Edit(ctx, edited, harness.WithTarget(lostTarget))
 		Expect(cluster.Client.Delete(ctx, deleted)).To(Succeed())
+		// A controller may claim the code of the link "lost" again before it has read the links. Nothing wants this one.
+		abandoned := cluster.CreateReady(ctx, harness.Link(domain, namespace, "abandoned", lostTarget, harness.WithCode("abandoned")))
+		Expect(cluster.Client.Delete(ctx, abandoned)).To(Succeed())
 		lost := cluster.CreateReady(ctx, harness.Link(domain, namespace, "lost", lostTarget, harness.WithCode("lost")))
 		expectTarget(lost, lostTarget)
 		Eventually(paused.Visiting(lost.Status.URL)).Should(harness.RedirectTo(lostTarget))
+		Eventually(paused.Visiting(abandoned.Status.URL)).Should(harness.Refuse(http.StatusGone))
 
 		By("restoring, while one redirector is paused and so never sees a request fail")
 		Expect(syscall.Kill(paused.PID(), syscall.SIGSTOP)).To(Succeed())
@@ -76,7 +80,8 @@ func restoreSpecs() {
 		expectTarget(edited, oldTarget)
 		expectTarget(deleted, oldTarget)
 		expectTarget(lost, "")
-		Eventually(paused.Visiting(lost.Status.URL)).WithTimeout(noticeWithin).Should(harness.Refuse(http.StatusNotFound))
+		Eventually(paused.Visiting(lost.Status.URL)).WithTimeout(noticeWithin).Should(HaveField("Location", ""))
+		Eventually(paused.Visiting(abandoned.Status.URL)).WithTimeout(noticeWithin).Should(harness.Refuse(http.StatusNotFound))
 		awaitHealth(ctx, 1, paused.Process)
 		for _, p := range append(processes, paused.Process) {
 			Expect(rewinds(ctx, p, "shortlinks")).To(Equal(1.0), p.Name)
@@ -84,8 +89,8 @@ func restoreSpecs() {
 			Expect(p.Log()).To(ContainSubstring("The cluster has lost changes"))
 		}
 
-		By("granting the lost code to another namespace, and generating a new one")
-		for _, code := range []string{"lost", ""} {
+		By("granting a lost code to another namespace, and generating a new one")
+		for _, code := range []string{"abandoned", ""} {
 			link := cluster.CreateReady(ctx, harness.Link(domain, cluster.Namespace(ctx), "new", "https://example.com/new", harness.WithCode(code)))
 			Eventually(redirector.Visiting(link.Status.URL)).Should(harness.RedirectTo(link.Spec.Target))
 		}
