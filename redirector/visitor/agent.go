@@ -1,7 +1,6 @@
 package visitor
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -11,12 +10,8 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
-const (
-	// maxUserAgentBytes is how much of a User-Agent is read.
-	maxUserAgentBytes = 512
-	// maxCachedAgents is the size of the cache of User-Agent headers. When it is full, it is emptied.
-	maxCachedAgents = 4096
-)
+// maxUserAgentBytes is how much of a User-Agent is read.
+const maxUserAgentBytes = 512
 
 // Agent is what a User-Agent header says about a visitor. Each field has only a few possible values, so
 // there are few distinct Agents.
@@ -38,16 +33,24 @@ var (
 		agents.OSLinux:    v1.PlatformLinux,
 		agents.OSChromeOS: v1.PlatformChromeOS,
 	}
-	// botSubstrings identify bots that the parser takes for browsers.
-	botSubstrings = []string{
-		"bot/", "bot;", "bot-", "bot)", "http://", "https://", "preview", "crawler", "spider", "externalhit", "headless", "pagerenderer",
+	// iOSBrowsers are the names that browsers use only on iOS. In desktop mode, the rest of their
+	// header is a Mac's.
+	iOSBrowsers = [...]struct {
+		token   string
+		browser agents.Browser
+	}{
+		{"EdgiOS/", agents.BrowserEdge},
+		{"FxiOS/", agents.BrowserFirefox},
+		{"OPiOS/", agents.BrowserOpera},
+		{"CriOS/", agents.BrowserChrome},
 	}
 )
 
 // Agents parses User-Agent headers, and caches the results. Its zero value is ready to use.
 type Agents struct {
+	byHeader agentCache
+
 	mu       sync.RWMutex
-	byHeader map[string]*Agent
 	distinct map[Agent]*Agent
 }
 
@@ -55,36 +58,50 @@ type Agents struct {
 // not change one.
 func (a *Agents) Read(userAgent string) *Agent {
 	userAgent = userAgent[:min(len(userAgent), maxUserAgentBytes)]
+	hash := hashHeader(userAgent)
+	agent := a.byHeader.get(hash, userAgent)
+	if agent == nil {
+		agent = a.intern(parseAgent(userAgent))
+		a.byHeader.offer(hash, userAgent, agent)
+	}
+	return agent
+}
+
+// intern returns the one pointer for all Agents that equal agent.
+func (a *Agents) intern(agent Agent) *Agent {
 	a.mu.RLock()
-	known := a.byHeader[userAgent]
+	known := a.distinct[agent]
 	a.mu.RUnlock()
 	if known != nil {
 		return known
 	}
 
-	agent := parseAgent(userAgent)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.distinct == nil {
-		a.byHeader, a.distinct = map[string]*Agent{}, map[Agent]*Agent{}
-	}
-	if len(a.byHeader) >= maxCachedAgents {
-		clear(a.byHeader)
+		a.distinct = map[Agent]*Agent{}
 	}
 	if a.distinct[agent] == nil {
-		a.distinct[agent] = &agent
+		a.distinct[agent] = new(agent)
 	}
-	a.byHeader[strings.Clone(userAgent)] = a.distinct[agent]
 	return a.distinct[agent]
 }
 
 func parseAgent(userAgent string) Agent {
-	parsed, lower := parser().Parse(userAgent), strings.ToLower(userAgent)
-	// Every browser's User-Agent starts with Mozilla/ or Opera/, and a script's usually does not.
-	likeBrowser := strings.HasPrefix(lower, "mozilla/") || strings.HasPrefix(lower, "opera/")
-	return Agent{
-		Browser:  string(parsed.Browser()),
-		Platform: platforms[parsed.OS()],
-		Bot:      !likeBrowser || parsed.IsBot() || slices.ContainsFunc(botSubstrings, func(mark string) bool { return strings.Contains(lower, mark) }),
+	parsed := parser().Parse(userAgent)
+	agent := Agent{Browser: string(parsed.Browser()), Platform: platforms[parsed.OS()], Bot: isBot(userAgent)}
+	if agent.Platform != v1.PlatformMacOS {
+		return agent
 	}
+	for _, b := range iOSBrowsers {
+		if strings.Contains(userAgent, b.token) {
+			agent.Browser, agent.Platform = string(b.browser), v1.PlatformIOS
+			return agent
+		}
+	}
+	// An app's own browser in desktop mode keeps this token, which no Mac sends.
+	if strings.Contains(userAgent, " Mobile/") {
+		agent.Platform = v1.PlatformIOS
+	}
+	return agent
 }

@@ -3,6 +3,7 @@ package links_test
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -43,6 +44,9 @@ var _ = withController("Rules", func() {
 			s.expect(answers{"/a": toPage(platform)}, using(agent))
 		}
 		s.expect(answers{"/a": toPage("a")}, using("curl/8.5.0"))
+
+		By("taking Chrome on an iPad in desktop mode for iOS")
+		s.expect(answers{"/a": toPage("iOS")}, using(strings.Replace(mac, "Version/", "CriOS/131 Version/", 1)))
 	})
 
 	It("match the visitor's first language", func(ctx context.Context) {
