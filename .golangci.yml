@@ -41,14 +41,14 @@ linters:
           list-mode: lax
           files:
           - ${config-path}/{api,internal}/**
-          - "!${config-path}/internal/{route,stats,watch,serve,resolve,formats,gitops,restapi,plugin}/**"
+          - "!${config-path}/internal/{route,stats,geoip,watch,serve,resolve,formats,gitops,restapi,plugin}/**"
           - "!$test"
           allow: [github.com/shortlink-operator/shortlink/api/v1]
           deny:
           - {pkg: github.com/shortlink-operator/shortlink/, desc: the lowest layer imports only api/v1}
         shared:
           list-mode: lax
-          files: ["${config-path}/internal/{route,stats,watch,serve}/**", "!$test"]
+          files: ["${config-path}/internal/{route,stats,geoip,watch,serve}/**", "!$test"]
           allow:
           - github.com/shortlink-operator/shortlink/api/v1
           - github.com/shortlink-operator/shortlink/internal/code
@@ -68,7 +68,7 @@ linters:
           - {pkg: github.com/shortlink-operator/shortlink/, desc: resolve imports only the pure packages below it}
         pure:
           list-mode: lax
-          files: ["${config-path}/internal/{code,generate,target,route,resolve}/**", "!$test"]
+          files: ["${config-path}/internal/{code,crawlers,generate,target,route,resolve}/**", "!$test"]
           deny:
           - {pkg: os, desc: this package does no I/O}
           - {pkg: k8s.io/client-go, desc: this package does no I/O}
@@ -116,6 +116,7 @@ linters:
           deny:
           - {pkg: github.com/shortlink-operator/shortlink/hack, desc: the product does not import its tooling}
           - {pkg: github.com/shortlink-operator/shortlink/internal/testkit, desc: only tests import testkit}
+          - {pkg: github.com/shortlink-operator/shortlink/internal/geoip/geoiptest, desc: only tests import geoiptest}
     exhaustive:
       default-signifies-exhaustive: true
     ginkgolinter:
