@@ -33,7 +33,8 @@ type Match struct {
 	Languages []string `json:"languages,omitempty"`
 
 	// countries are ISO 3166-1 codes such as "DE", compared with the header
-	// that the redirector's --country-header names.
+	// that the redirector's --country-header names, or else with the country
+	// that its --geoip-database gives for the visitor's address.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=250
 	// +kubebuilder:validation:items:MaxLength=2

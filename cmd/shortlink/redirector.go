@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
+	"github.com/shortlink-operator/shortlink/internal/geoip"
 	"github.com/shortlink-operator/shortlink/internal/serve"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/redirector"
@@ -18,7 +19,7 @@ func redirectorCommand() *cobra.Command {
 	var shared serve.Flags
 	var options redirector.Options
 	var database stats.Flags
-	var address string
+	var address, geoIPFile string
 	var proxies []string
 	cmd := &cobra.Command{
 		Use:   "redirector",
@@ -50,6 +51,9 @@ func redirectorCommand() *cobra.Command {
 			if options.Stats != nil {
 				options.Stats.Follow(options.Logger, options.Registry)
 			}
+			if geoIPFile != "" {
+				options.GeoIP = geoip.New(geoIPFile, options.Logger, options.Registry)
+			}
 			server, err := redirector.New(process.Config, options)
 			if err != nil {
 				return err
@@ -60,7 +64,12 @@ func redirectorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return process.Run(ctx, server.Ready, func() error { return server.Run(ctx, listener) })
+			return process.Run(ctx, server.Ready, func() error {
+				if options.GeoIP != nil {
+					options.GeoIP.Start(ctx)
+				}
+				return server.Run(ctx, listener)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -70,6 +79,7 @@ func redirectorCommand() *cobra.Command {
 	flags.StringVar(&address, "bind-address", ":8000", "`address` on which to serve short URLs")
 	flags.StringSliceVar(&proxies, "trusted-proxies", nil, "`networks` of the proxies whose X-Forwarded-For and country headers are trusted, such as 10.0.0.0/8")
 	flags.StringVar(&options.CountryHeader, "country-header", "", "`header` in which a trusted proxy gives the visitor's country, such as CF-IPCountry")
+	flags.StringVar(&geoIPFile, "geoip-database", "", "MaxMind-format `file` that gives the visitor's country when no trusted header does; it is read again when it changes")
 	flags.IntVar(&options.MaxConnections, "max-connections", 4096, "most connections to keep open; at the limit, an idle connection is closed to make room")
 	flags.DurationVar(&options.DrainPeriod, "drain-period", 5*time.Second, "how long to keep answering requests after SIGTERM")
 	flags.StringVar(&options.SnapshotFile, "snapshot-file", "", "`file` in which to save the links, so that they can be served after a restart while the API server is down")

@@ -100,16 +100,27 @@ func peer(ctx *fasthttp.RequestCtx) netip.Addr {
 
 // address returns the visitor's address, as far as the trusted proxies tell it.
 func (s *Server) address(ctx *fasthttp.RequestCtx) netip.Addr {
-	// A proxy may add a second header instead of appending to the one that the visitor sent.
-	forwardedFor := bytes.Join(ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor), []byte(","))
+	var forwardedFor []byte
+	if headers := ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor); len(headers) == 1 {
+		forwardedFor = headers[0]
+	} else {
+		// A proxy may add a second header instead of appending to the one that the visitor sent.
+		forwardedFor = bytes.Join(headers, []byte(","))
+	}
 	return s.options.TrustedProxies.Address(peer(ctx), stringOf(forwardedFor))
 }
 
+// country returns the code that a trusted proxy sent, or else that of the visitor's address, or "".
 func (s *Server) country(ctx *fasthttp.RequestCtx) string {
-	if s.options.CountryHeader == "" || !s.options.TrustedProxies.Trust(peer(ctx)) {
+	if s.options.CountryHeader != "" && s.options.TrustedProxies.Trust(peer(ctx)) {
+		if country := visitor.Country(header(ctx, s.options.CountryHeader)); country != "" {
+			return country
+		}
+	}
+	if s.options.GeoIP == nil {
 		return ""
 	}
-	return visitor.Country(header(ctx, s.options.CountryHeader))
+	return s.options.GeoIP.Country(s.address(ctx))
 }
 
 func (s *Server) describeVisitor(ctx *fasthttp.RequestCtx, link index.LinkID) route.Visitor {

@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/shortlink-operator/shortlink/internal/connections"
+	"github.com/shortlink-operator/shortlink/internal/geoip"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
@@ -48,6 +49,8 @@ type Options struct {
 	TrustedProxies visitor.Proxies
 	// CountryHeader is where a trusted proxy puts the visitor's country.
 	CountryHeader string
+	// GeoIP gives the country of a visitor for whom no trusted proxy does. It may be nil.
+	GeoIP *geoip.Database
 	// AccessLog logs every request.
 	AccessLog bool
 	// Stats is the statistics database, and Clicks collects the clicks that are written to it. Both

@@ -57,11 +57,11 @@ func (p Proxies) Address(peer netip.Addr, forwardedFor string) netip.Addr {
 // parseHop parses one entry of X-Forwarded-For. It accepts a port after the address, since some load
 // balancers add one.
 func parseHop(hop string) (netip.Addr, bool) {
-	address, err := netip.ParseAddr(hop)
-	if err != nil {
-		var withPort netip.AddrPort
-		withPort, err = netip.ParseAddrPort(hop)
-		address = withPort.Addr()
+	// The form is chosen first, because trying the wrong one would allocate an error.
+	if strings.HasPrefix(hop, "[") || strings.Count(hop, ":") == 1 {
+		withPort, err := netip.ParseAddrPort(hop)
+		return withPort.Addr().Unmap().WithZone(""), err == nil
 	}
+	address, err := netip.ParseAddr(hop)
 	return address.Unmap().WithZone(""), err == nil
 }

@@ -259,7 +259,8 @@ spec:
                         countries:
                           description: |-
                             countries are ISO 3166-1 codes such as "DE", compared with the header
-                            that the redirector's --country-header names.
+                            that the redirector's --country-header names, or else with the country
+                            that its --geoip-database gives for the visitor's address.
                           items:
                             maxLength: 2
                             pattern: ^[A-Z]{2}$
