@@ -68,6 +68,17 @@ redirector:
   trustedProxies: []
   # The header in which a trusted proxy gives the visitor's country, such as CF-IPCountry.
   countryHeader: ""
+  # A MaxMind-format database, which gives the visitor's country when no trusted header does. Behind a
+  # proxy, set trustedProxies too, or every visitor has the proxy's address.
+  geoip:
+    # The file's path within the volume, such as GeoLite2-Country.mmdb. If it is empty, no database is used.
+    file: ""
+    # The source of the volume that has the file, such as {persistentVolumeClaim: {claimName: geoip}}. With
+    # an updater, the default is an emptyDir. The file is too large for a ConfigMap or a Secret.
+    volume: {}
+    # A container that runs beside the redirector and keeps the file fresh. It needs at least an image, and
+    # gets the volume at /var/lib/geoip. It must never exit: a pod gets no visitors while a container is down.
+    updater: {}
   # A pod that is told to stop first serves as usual for preStopSeconds, which gives proxies time to stop
   # sending it requests. It then answers with "Connection: close" for drainSeconds.
   preStopSeconds: 15

@@ -140,5 +140,9 @@ var _ = Describe("The chart", func() {
 		Entry("an Ingress for an API that is turned off", "api.ingress.host=api.example.com", "set api.enabled=true"),
 		Entry("a route without a Gateway", "httpRoute.enabled=true", "name your Gateway"),
 		Entry("a country header without any trusted proxy", "redirector.countryHeader=X-Country", "name them in redirector.trustedProxies"),
+		Entry("a GeoIP file that nothing provides", "redirector.geoip.file=a.mmdb", "set redirector.geoip.volume or"),
+		Entry("a GeoIP file outside its volume", "redirector.geoip.file=/a.mmdb", "geoip/file.*does not match pattern"),
+		Entry("a GeoIP volume without a file", "redirector.geoip.volume.persistentVolumeClaim.claimName=a", "geoip.file is not set"),
+		Entry("a GeoIP updater without an image", "redirector.geoip.file=a.mmdb,redirector.geoip.updater.name=a", "has no image"),
 	)
 })

@@ -13,8 +13,8 @@ The argument is a dict with these keys:
   root        the root context
   component   the subcommand to run, which is also the key of the server's values
   args        the subcommand's flags
-It may also have env, httpPort, preStopSeconds, graceSeconds, statistics, which is true if the server
-uses the statistics database, and snapshot, which is true if it saves a snapshot.
+It may also have env, httpPort, preStopSeconds, graceSeconds, volumes, volumeMounts, sidecars, statistics,
+which is true if the server uses the statistics database, and snapshot, which is true if it saves a snapshot.
 */}}
 {{- define "shortlink.workload" -}}
 {{- $all := .root.Values }}
@@ -75,7 +75,7 @@ spec:
       {{- end }}
       securityContext:
         {{- toYaml $all.podSecurityContext | nindent 8 }}
-      {{- if or $database .snapshot }}
+      {{- if or $database .snapshot .volumes }}
       volumes:
       {{- end }}
       {{- if $database }}
@@ -90,6 +90,9 @@ spec:
       {{- if .snapshot }}
       - name: snapshot
         emptyDir: {}
+      {{- end }}
+      {{- with .volumes }}
+      {{- toYaml . | nindent 6 }}
       {{- end }}
       containers:
       - name: {{ .component }}
@@ -130,7 +133,7 @@ spec:
           timeoutSeconds: 3
         resources:
           {{- toYaml $own.resources | nindent 10 }}
-        {{- if or $database .snapshot }}
+        {{- if or $database .snapshot .volumeMounts }}
         volumeMounts:
         {{- end }}
         {{- if $database }}
@@ -141,6 +144,9 @@ spec:
         {{- if .snapshot }}
         - name: snapshot
           mountPath: /var/cache/shortlink
+        {{- end }}
+        {{- with .volumeMounts }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
@@ -154,6 +160,9 @@ spec:
             sleep:
               seconds: {{ . }}
         {{- end }}
+      {{- with .sidecars }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
 {{- if $own.disruptionBudget }}
 ---
 apiVersion: policy/v1

@@ -27,6 +27,7 @@ redirector:
   accessLog: true
   trustedProxies: [10.0.0.0/8, "fd00::/8"]
   countryHeader: CF-IPCountry
+  geoip: {file: countries.mmdb, updater: {image: registry.example.com/updater}}
   preStopSeconds: 40
   drainSeconds: 1
 service: {type: LoadBalancer, annotations: {example.com/internal: "true"}}
