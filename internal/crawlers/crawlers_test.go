@@ -7,6 +7,8 @@ import (
 
 	"github.com/x-way/crawlerdetect"
 	"pgregory.net/rapid"
+
+	"github.com/shortlink-operator/shortlink/internal/testkit"
 )
 
 func matcherFor(t rapid.TB, list List) *Matcher {
@@ -48,7 +50,7 @@ func TestExclusionsWithinNamesGetTheModulesAnswer(t *testing.T) {
 		})
 	}
 	inserts := rapid.SliceOfN(rapid.OneOf(sampleOf(list.Exclusions), rapid.StringN(0, 1, -1)), 0, 3)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		name := []rune(sampleOf(list.Crawlers).Draw(t, "name"))
 		for range 10 {
 			cut := rapid.IntRange(0, len(name)).Draw(t, "cut")
@@ -63,7 +65,7 @@ func TestExclusionsWithinNamesGetTheModulesAnswer(t *testing.T) {
 // A later release of the list may use forms that this one does not.
 func TestOtherListsGetTheModulesAnswer(t *testing.T) {
 	patterns := rapid.SliceOfN(rapid.StringMatching(`\^?([abk.]\*)?[abk.](([abk.]|\[\^a\]|\(a\|ab\))(\*|\+|\?|\*\?|\{1,2\})?){0,2}\$?`), 1, 3)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		list := List{Crawlers: patterns.Draw(t, "crawlers"), Exclusions: patterns.Draw(t, "exclusions")}
 		m, module := matcherFor(t, list), new(crawlerdetect.CrawlerDetect)
 		module.SetCrawlers(list.Crawlers)
