@@ -52,6 +52,7 @@ linters:
           allow:
           - github.com/shortlink-operator/shortlink/api/v1
           - github.com/shortlink-operator/shortlink/internal/code
+          - github.com/shortlink-operator/shortlink/internal/pace
           - github.com/shortlink-operator/shortlink/internal/target
           - github.com/shortlink-operator/shortlink/internal/version
           deny:

@@ -12,7 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
+	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 	"github.com/shortlink-operator/shortlink/redirector/clicks"
 	"github.com/shortlink-operator/shortlink/redirector/index"
@@ -111,19 +113,24 @@ func (r *Redirector) Run(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// startFlushing starts writing clicks to the database. It returns a function that writes the last
-// of them, to be called after the server has stopped.
+// startFlushing starts writing clicks to the database, and folding its journal. It returns a function
+// that writes the last of them, to be called after the server has stopped.
 func (r *Redirector) startFlushing(ctx context.Context) (finish func()) {
 	flusher := clicks.NewFlusher(r.options.Clicks, r.options.Stats, r.options.Logger, r.options.Registry)
+	folder := stats.NewFolder(r.options.Stats, clock.RealClock{}, r.options.Logger, r.options.Registry)
 	running, stop := context.WithCancel(ctx)
 	var flushing sync.WaitGroup
 	flushing.Go(func() { flusher.Run(running, r.options.FlushInterval) })
+	flushing.Go(func() { folder.Run(running, r.options.FlushInterval) })
 	return func() {
 		stop()
 		flushing.Wait()
 		deadline, cancel := context.WithTimeout(ctx, finalFlushTimeout)
 		defer cancel()
 		flusher.Finish(deadline)
+		if err := folder.Fold(deadline); err != nil {
+			r.options.Logger.Warn("Stopping before the journal is folded; the next redirector will do that", "err", err)
+		}
 	}
 }
 

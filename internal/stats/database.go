@@ -15,46 +15,30 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/shortlink-operator/shortlink/internal/pace"
 )
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// dialect holds everything that differs between SQLite and PostgreSQL.
-type dialect struct {
-	goose goose.Dialect
-	// elements is SQL that turns the JSON array $1 into a table, with one element a row in the column
-	// "value".
-	elements string
-	// beginWrite is SQL to run at the start of every write transaction, if any is needed.
-	beginWrite string
+// dialect is everything that differs between SQLite and PostgreSQL.
+type dialect interface {
+	newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOption) (*goose.Provider, error)
+	// texts returns a query for the strings in the JSON array $1.
+	texts() string
+	// prepareMaintenance is called at the start of each transaction that folds or prunes.
+	prepareMaintenance(ctx context.Context, tx *sql.Tx) error
+
+	insertEntries(ctx context.Context, tx *sql.Tx, entries []entry, written int64) error
+	// readRecent calls use for each code, with its recent buckets or "".
+	readRecent(ctx context.Context, tx *sql.Tx, codes []pendingCode, use func(code *pendingCode, recent string) error) error
+	writeCodes(ctx context.Context, tx *sql.Tx, changes []codeChange, pacer *pace.Pacer) error
 }
 
-// The advisory locks that shortlink takes in PostgreSQL.
-const (
-	migrationLock = 0x73686F72746C6E00
-	writerLock    = migrationLock + 1
-)
-
-// plannerSettings make PostgreSQL plan each batch afresh, use the indexes, and skip JIT compilation. A plan
-// that was made while the table was small, or before it was analysed, would read the whole table for
-// every batch.
-const plannerSettings = "SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off"
-
-// lockWriters makes a PostgreSQL transaction the only writer, so that two replicas cannot deadlock.
-// The timeout frees the lock if its holder freezes or loses its connection.
-const lockWriters = "SET LOCAL idle_in_transaction_session_timeout = '15s'; SELECT pg_advisory_xact_lock(%d)"
-
-var (
-	sqlite   = dialect{goose: goose.DialectSQLite3, elements: "json_each($1)"}
-	postgres = dialect{
-		goose:      goose.DialectPostgres,
-		elements:   "jsonb_array_elements($1::text::jsonb)",
-		beginWrite: plannerSettings + "; " + fmt.Sprintf(lockWriters, int64(writerLock)),
-	}
-)
+// maxConnections leaves room for a flush, a fold and pruning beside the reports.
+const maxConnections = 6
 
 // database is the connections to the database that one DSN names. It is safe for concurrent use.
 type database struct {
@@ -64,6 +48,10 @@ type database struct {
 
 	migrating chan struct{} // a mutex whose wait can be cancelled
 	migrated  atomic.Bool
+	// writers has room for as many write transactions as the database can run at once.
+	writers chan struct{}
+	// legacyPruned is the Unix time at which pruneLegacy last finished.
+	legacyPruned atomic.Int64
 	// calls counts the Store's calls that are using this database.
 	calls sync.WaitGroup
 }
@@ -82,18 +70,20 @@ func openDatabase(dsn string) (*database, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.db, d.dialect = db, sqlite
+		// SQLite makes a second writer poll, so a flush could miss every gap between the steps of a fold.
+		// Writers of this process therefore queue.
+		d.db, d.dialect, d.writers = db, sqlite{}, make(chan struct{}, 1)
 	case "postgres", "postgresql":
 		config, err := pgx.ParseConfig(dsn)
 		if err != nil || !strings.HasPrefix(rest, "//") {
 			return nil, errors.New("the PostgreSQL URL is malformed, or names a file that cannot be read: write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
 		}
-		d.db, d.dialect = sql.OpenDB(redactingConnector{stdlib.GetConnector(*config)}), postgres
+		d.db, d.dialect, d.writers = sql.OpenDB(redactingConnector{stdlib.GetConnector(*config)}), postgres{}, make(chan struct{}, maxConnections)
 	default:
 		return nil, errors.New("the database must start with sqlite: or postgres://, as in sqlite:/data/clicks.db")
 	}
-	d.db.SetMaxOpenConns(4)
-	d.db.SetMaxIdleConns(4)
+	d.db.SetMaxOpenConns(maxConnections)
+	d.db.SetMaxIdleConns(maxConnections)
 	return d, nil
 }
 
@@ -120,31 +110,15 @@ func (d *database) applyMigrations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := []goose.ProviderOption{goose.WithTableName("shortlink_migrations"), goose.WithDisableGlobalRegistry(true)}
-	if d.dialect == postgres {
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockID(migrationLock), lock.WithLockTimeout(1, 60))
-		if err != nil {
-			return err
-		}
-		options = append(options, goose.WithSessionLocker(locker))
-	}
-	provider, err := goose.NewProvider(d.dialect.goose, d.db, files, options...)
+	provider, err := d.dialect.newMigrator(d.db, files, goose.WithTableName("shortlink_migrations"), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
-	// SQLite has no migration lock. If two processes migrate at once, one fails without changing anything,
-	// and on its second try finds the work done.
-	if _, err = provider.Up(ctx); err != nil && d.dialect == sqlite {
+	// SQLite has no migration lock. If two processes apply a migration at once, one fails without changing
+	// anything, and on its next try finds the work done. That can happen once for each migration.
+	_, err = provider.Up(ctx)
+	for tries := len(provider.ListSources()); err != nil && tries > 0 && d.dialect == (sqlite{}); tries-- {
 		_, err = provider.Up(ctx)
 	}
 	return err
-}
-
-// wrapFailure adds context to a database error. It also makes the next call run the migrations again, in
-// case the database was replaced by an empty one.
-func (d *database) wrapFailure(doing string, err error) error {
-	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
-		d.migrated.Store(false)
-	}
-	return fmt.Errorf("%s: %w", doing, err)
 }

@@ -25,6 +25,12 @@ const (
 	ByTarget   Dimension = "target"
 )
 
+// ByUnknownCode is the only dimension of the Code that UnknownCodes returns.
+const ByUnknownCode Dimension = "unknown code"
+
+// UnknownCodes returns what the requests for a domain's unknown codes are counted against.
+func UnknownCodes(domain string) *Code { return &Code{Domain: domain} }
+
 // Kind says who or what made a request. The values are stored in the database, so they must not change.
 type Kind string
 
@@ -70,8 +76,7 @@ type window struct {
 	buckets int
 }
 
-// windows gives the buckets of each period. AllTime uses its window only for its chart, since its totals
-// have a bucket of their own.
+// windows gives the buckets of each period. AllTime uses its window only for its chart.
 var windows = [...]window{
 	TwoHours: {Resolution, 24},
 	Day:      {time.Hour, 24},
@@ -85,4 +90,12 @@ func (w window) seconds() int64 { return int64(w.span / time.Second) }
 // from returns the Unix time at which the window's first bucket starts.
 func (w window) from(now time.Time) int64 {
 	return (now.Unix()/w.seconds() - int64(w.buckets) + 1) * w.seconds()
+}
+
+// timeOf converts a stored time, in which 0 means never.
+func timeOf(unix int64) time.Time {
+	if unix == 0 {
+		return time.Time{}
+	}
+	return time.Unix(unix, 0).UTC()
 }

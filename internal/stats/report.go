@@ -3,9 +3,10 @@ package stats
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
@@ -33,6 +34,8 @@ type Summary struct {
 	// Series has one point for each Step of the period, oldest first. For AllTime it covers the last year.
 	Series []Point
 	Step   time.Duration
+	// LastClick is when a person last clicked in the period. It is the zero time if nobody did.
+	LastClick time.Time
 }
 
 // Count is how many clicks had a value.
@@ -47,93 +50,143 @@ type Point struct {
 	Clicks int64
 }
 
-const readClicks = `
-SELECT span, start, dimension, value, CAST(SUM(clicks) AS bigint) FROM shortlink_clicks
-WHERE domain = $2 AND namespace = $3 AND code IN (SELECT listed.value->>0 FROM %s AS listed)
-GROUP BY span, start, dimension, value`
-
-// bucket is one stored row, summed over a link's codes.
-type bucket struct {
-	span, start int64
-	dimension   Dimension
-	Count
+// keys returns the link's codes as they are stored, each once.
+func (l *Link) keys() []string {
+	keys := make([]string, len(l.Codes))
+	for i, c := range l.Codes {
+		keys[i] = storable(code.Key(c, l.Matching))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
+
+func (l *Link) scope() scope { return scope{storable(l.Domain), storable(l.Namespace)} }
 
 // Report sums a link's clicks.
 func (d *database) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
-	if err := d.Migrate(ctx); err != nil {
-		return nil, err
-	}
-	buckets, err := d.read(ctx, link)
-	if err != nil {
-		return nil, d.wrapFailure("reading clicks", err)
-	}
-	var report Report
-	for period := range report {
-		report[period] = summarise(buckets, Period(period), now)
-	}
-	return &report, nil
-}
-
-func (d *database) read(ctx context.Context, link Link) ([]bucket, error) {
-	keys := make([][1]string, len(link.Codes))
-	for i, c := range link.Codes {
-		keys[i][0] = code.Key(c, link.Matching)
-	}
-	listed, err := json.Marshal(keys)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := d.db.QueryContext(ctx, fmt.Sprintf(readClicks, d.dialect.elements), string(listed), link.Domain, link.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var buckets []bucket
-	for rows.Next() {
-		var b bucket
-		if err := rows.Scan(&b.span, &b.start, &b.dimension, &b.Value, &b.Clicks); err != nil {
-			return nil, err
+	builder := newReportBuilder(now)
+	err := d.run(ctx, "reading clicks", func() error {
+		if err := d.addTimelines(ctx, builder, link.scope(), link.keys()); err != nil {
+			return err
 		}
-		buckets = append(buckets, b)
+		return d.addLegacy(ctx, builder, link.scope(), link.keys())
+	})
+	if err != nil {
+		return nil, err
 	}
-	return buckets, rows.Err()
+	return builder.finish(), nil
 }
 
-func summarise(buckets []bucket, period Period, now time.Time) Summary {
+// addTimelines reads both tables in one statement, so that it sees each bucket once while pruning moves it.
+func (d *database) addTimelines(ctx context.Context, report *reportBuilder, s scope, keys []string) error {
+	const read = `
+SELECT last_click, recent, (SELECT history FROM shortlink_histories WHERE (domain, namespace, code) = (c.domain, c.namespace, c.code))
+FROM shortlink_codes AS c WHERE domain = $2 AND namespace = $3 AND code IN (%s)`
+	var lastClick int64
+	var recent, history sql.NullString
+	var blob decoder
+	var memory arena
+	return eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
+		args{&lastClick, &recent, &history}, func() error {
+			report.noteClick(lastClick)
+			for _, text := range []string{recent.String, history.String} {
+				for blob.open(text); blob.rest != ""; memory.reset() {
+					report.addBucket(blob.bucket(&memory))
+				}
+				if blob.err != nil {
+					return blob.err
+				}
+			}
+			return nil
+		})
+}
+
+// reportBuilder adds up buckets.
+type reportBuilder struct {
+	now       time.Time
+	report    Report
+	sums      [len(windows)][len(dimensions)]map[string]int64
+	lastClick int64
+}
+
+func newReportBuilder(now time.Time) *reportBuilder {
+	r := &reportBuilder{now: now}
+	for period, w := range windows {
+		series := make([]Point, w.buckets)
+		for i := range series {
+			series[i].Start = time.Unix(w.from(now)+int64(i)*w.seconds(), 0).UTC()
+		}
+		r.report[period] = Summary{Clicks: map[Kind]int64{}, Top: map[Dimension][]Count{}, Series: series, Step: w.span}
+	}
+	return r
+}
+
+func (r *reportBuilder) noteClick(at int64) { r.lastClick = max(r.lastClick, at) }
+
+// addBucket counts a bucket in every period that it lies within.
+func (r *reportBuilder) addBucket(b bucket) {
+	for period, w := range windows {
+		inWindow := b.span > 0 && b.span <= w.seconds() && b.start >= w.from(r.now)
+		if inWindow {
+			r.addToSeries(Period(period), b.start, b.counts)
+		}
+		if inWindow || Period(period) == AllTime {
+			r.addToSums(Period(period), b.counts)
+		}
+	}
+}
+
+func (r *reportBuilder) addToSeries(period Period, start int64, all counts) {
 	w := windows[period]
-	from := w.from(now)
-	summary := Summary{Clicks: map[Kind]int64{}, Top: map[Dimension][]Count{}, Series: make([]Point, w.buckets), Step: w.span}
-	for i := range summary.Series {
-		summary.Series[i].Start = time.Unix(from+int64(i)*w.seconds(), 0).UTC()
-	}
-
-	sums := map[Dimension]map[string]int64{}
-	for _, b := range buckets {
-		inWindow := b.span == w.seconds() && b.start >= from
-		if inWindow && b.dimension == ByKind && Kind(b.Value) == Person {
+	kinds, _ := all.kinds()
+	for _, c := range kinds {
+		if c.isPeople() {
 			// A replica whose clock runs ahead may have begun the next bucket.
-			summary.Series[min(int((b.start-from)/b.span), w.buckets-1)].Clicks += b.Clicks
+			r.report[period].Series[min(int((start-w.from(r.now))/w.seconds()), w.buckets-1)].Clicks += c.clicks
 		}
-		if period == AllTime && b.span == 0 || period != AllTime && inWindow {
-			if sums[b.dimension] == nil {
-				sums[b.dimension] = map[string]int64{}
+	}
+}
+
+func (r *reportBuilder) addToSums(period Period, all counts) {
+	sums := &r.sums[period]
+	for _, c := range all {
+		if sums[c.dimension] == nil {
+			sums[c.dimension] = map[string]int64{}
+		}
+		sums[c.dimension][storable(c.value)] += c.clicks
+	}
+}
+
+func (r *reportBuilder) finish() *Report {
+	report := r.report
+	for period := range report {
+		summary := &report[period]
+		if Period(period) == AllTime || r.lastClick >= windows[period].from(r.now) {
+			summary.LastClick = timeOf(r.lastClick)
+		}
+		for id, values := range r.sums[period] {
+			if dimensions[id] == ByKind {
+				for kind, clicks := range values {
+					summary.Clicks[Kind(strings.Clone(kind))] = clicks
+				}
+			} else if len(values) > 0 {
+				summary.Top[dimensions[id]] = mostClicked(values)
 			}
-			sums[b.dimension][b.Value] += b.Clicks
 		}
 	}
-	for dimension, values := range sums {
-		for value, clicks := range values {
-			if dimension == ByKind {
-				summary.Clicks[Kind(value)] = clicks
-			} else {
-				summary.Top[dimension] = append(summary.Top[dimension], Count{value, clicks})
-			}
-		}
+	return &report
+}
+
+// mostClicked copies the values that it returns, so that a cached report does not keep whole rows in memory.
+func mostClicked(values map[string]int64) []Count {
+	top := make([]Count, 0, len(values))
+	for value, clicks := range values {
+		top = append(top, Count{value, clicks})
 	}
-	for dimension, counts := range summary.Top {
-		slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) })
-		summary.Top[dimension] = counts[:min(len(counts), MaxValues)]
+	slices.SortFunc(top, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) })
+	top = slices.Clone(top[:min(len(top), MaxValues)])
+	for i := range top {
+		top[i].Value = strings.Clone(top[i].Value)
 	}
-	return summary
+	return top
 }

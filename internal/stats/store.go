@@ -1,5 +1,11 @@
 // Package stats stores click counts in SQLite or PostgreSQL. It stores only sums, and never an address, a
 // user agent or an individual click.
+//
+// A click takes three steps, each of which costs by the number of codes and not of clicks:
+//
+//  1. A flush appends it to a journal, in one short transaction (journal.go).
+//  2. A fold adds the journal to one row for each code, where reports find it (folder.go, round.go, fold.go).
+//  3. Pruning moves it to the code's history, and to longer time buckets as it ages (prune.go, buckets.go).
 package stats
 
 import (
@@ -53,8 +59,8 @@ func (s *Store) Migrate(ctx context.Context) error {
 	return s.use(func(d *database) error { return d.Migrate(ctx) })
 }
 
-// Add adds a batch, unless it was added before. After an error it is unknown whether the batch was stored,
-// so the caller must send the same batch again before any later one.
+// Add appends a batch to the journal, unless it was added before. After an error it is unknown whether the
+// batch was stored, so the caller must send the same batch again before any later one.
 func (s *Store) Add(ctx context.Context, batch Batch, now time.Time) error {
 	return s.use(func(d *database) error { return d.Add(ctx, batch, now) })
 }
@@ -71,6 +77,25 @@ func (s *Store) Report(ctx context.Context, link Link, now time.Time) (report *R
 		return err
 	})
 	return report, err
+}
+
+// Totals sums the clicks of many links at once, and returns one Total for each.
+func (s *Store) Totals(ctx context.Context, links []Link) (totals []Total, err error) {
+	err = s.use(func(d *database) error {
+		totals, err = d.Totals(ctx, links)
+		return err
+	})
+	return totals, err
+}
+
+// UnknownCodes returns the codes that people have asked a domain for in the last 30 days and that did not
+// exist, the most wanted first. They can hold secrets, so show them only to those who may update the domain.
+func (s *Store) UnknownCodes(ctx context.Context, domain string, now time.Time) ([]Count, error) {
+	report, err := s.Report(ctx, Link{Domain: domain, Codes: []string{UnknownCodes(domain).Key}}, now)
+	if err != nil {
+		return nil, err
+	}
+	return report[Month].Top[ByUnknownCode], nil
 }
 
 // use calls work with the current database, which stays open until work returns.

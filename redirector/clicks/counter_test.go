@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"math"
 	"strconv"
 	"testing"
 	"time"
@@ -11,40 +12,49 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/stats"
 )
 
-func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
-	const n = 1_000_000
-	c, code, now := NewCounter(prometheus.NewRegistry()), &stats.Code{Key: "wiki"}, time.Now()
-	for i := range n {
-		c.Count(&Click{Code: code, Time: now, Kind: stats.Person, Referrer: strconv.Itoa(i)})
+func clicksIn(s *sheet) (clicks int64) {
+	for _, t := range s.tallies {
+		clicks += t.clicks
 	}
-	tallies := c.take()
-	total := clicksIn(tallies)
-	if withoutDetail := testutil.ToFloat64(c.withoutDetail); total != n || len(tallies) != maxDistinctDetails+1 || withoutDetail != n-maxDistinctDetails {
-		t.Errorf("%d clicks in %d tallies, %v without detail", total, len(tallies), withoutDetail)
-	}
+	return clicks
 }
 
-func TestDetailOnManyCodesIsGivenUpToo(t *testing.T) {
-	c, now := NewCounter(prometheus.NewRegistry()), time.Now()
-	for range maxDetailedTallies + 3 {
-		c.Count(&Click{Code: &stats.Code{}, Time: now, Kind: stats.Person, Referrer: "news.example"})
-	}
-	if total, withoutDetail := clicksIn(c.take()), testutil.ToFloat64(c.withoutDetail); total != maxDetailedTallies+3 || withoutDetail != 3 {
-		t.Errorf("%d clicks, %v without detail", total, withoutDetail)
+func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
+	for name, c := range map[string]struct{ codes, referrers, clicks, kept int }{
+		"many referrers of one code":  {codes: 1, referrers: 10_000, clicks: 10_000, kept: maxDetailsPerTally},
+		"many referrers of all codes": {codes: 100, referrers: 60_000, clicks: 60_000, kept: maxDetails},
+		"many combinations":           {codes: 1601, referrers: 1000, clicks: 1_601_000, kept: maxDetailCounts},
+	} {
+		counter, codes, now := NewCounter(prometheus.NewRegistry()), make([]stats.Code, c.codes), time.Now()
+		for i := range c.clicks {
+			counter.Count(&Click{Code: &codes[i%c.codes], Time: now, Kind: stats.Person, Referrer: strconv.Itoa(i % c.referrers)})
+		}
+		taken, withoutDetail := counter.take(), int(testutil.ToFloat64(counter.withoutDetail))
+		if total := int(clicksIn(taken)); total != c.clicks || taken.detailCounts != c.kept || withoutDetail != c.clicks-c.kept {
+			t.Errorf("%s: %d clicks, %d details, %d without detail", name, total, taken.detailCounts, withoutDetail)
+		}
 	}
 }
 
 func TestAClickIsUnstoredUntilItIsInTheDatabase(t *testing.T) {
-	c := NewCounter(prometheus.NewRegistry())
-	click := &Click{Code: &stats.Code{}, Time: time.Now(), Kind: stats.Bot}
-	c.Count(click)
-	c.Count(click)
-	taken := c.take()
-	c.Count(click)
-	sending := c.unstored
-	if c.markStored(taken); sending != 3 || c.unstored != 1 {
-		t.Errorf("%d while sending, and %d afterwards", sending, c.unstored)
+	c, code := NewCounter(prometheus.NewRegistry()), &stats.Code{}
+	clickAgo := func(age time.Duration) { c.Count(&Click{Code: code, Time: time.Now().Add(-age), Kind: stats.Bot}) }
+	expect := func(clicks int64, hours float64) {
+		t.Helper()
+		if age := c.unstoredSeconds() / 3600; c.unstored != clicks || math.Round(age) != hours {
+			t.Errorf("%d clicks of up to %.1f hours, want %d and %v", c.unstored, age, clicks, hours)
+		}
 	}
+	expect(0, 0)
+	clickAgo(3 * time.Hour)
+	clickAgo(2 * time.Hour)
+	c.take()
+	clickAgo(time.Hour)
+	expect(3, 3)
+	c.markStored(1, false)
+	expect(2, 3)
+	c.markStored(1, true)
+	expect(1, 1)
 }
 
 func TestClicksPastTheLastTallyAreDroppedAndReported(t *testing.T) {
@@ -52,8 +62,21 @@ func TestClicksPastTheLastTallyAreDroppedAndReported(t *testing.T) {
 	for range maxTallies + 3 {
 		c.Count(&Click{Code: &stats.Code{}, Time: now, Kind: stats.Bot})
 	}
-	if tallies, dropped := len(c.take()), testutil.ToFloat64(c.dropped); tallies != maxTallies || dropped != 3 {
-		t.Errorf("%d tallies, %v dropped", tallies, dropped)
+	if tallies, dropped := len(c.take().tallies), testutil.ToFloat64(c.dropped); tallies != maxTallies || dropped != 3 || len(c.flushEarly) != 1 {
+		t.Errorf("%d tallies, %v dropped, %d requests to flush early", tallies, dropped, len(c.flushEarly))
+	}
+}
+
+func TestAWantedCodeOutlastsAFloodOfGuesses(t *testing.T) {
+	c, now := NewCounter(prometheus.NewRegistry()), time.Now()
+	for i := range 100_000 {
+		if c.CountUnknown("default", strconv.Itoa(i), now); i%100 == 0 {
+			c.CountUnknown("default", "payroll", now)
+		}
+	}
+	codes := c.take().unknown.byDomain["default"]
+	if wanted := codes["payroll"]; len(codes) > maxUnknownCodes || wanted == nil || *wanted < 1000-101_000/maxUnknownCodes || *wanted > 1000 {
+		t.Errorf("%d codes are kept, and the wanted one has %v", len(codes), wanted)
 	}
 }
 

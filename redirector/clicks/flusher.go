@@ -4,20 +4,26 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/shortlink-operator/shortlink/internal/pace"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 )
 
 const (
-	// talliesPerBatch is small because encoding a batch takes CPU time, and on a single core redirects
-	// have to wait for it.
-	talliesPerBatch = 200
-	batchTimeout    = 30 * time.Second
-	pruneInterval   = time.Hour
+	// rowsPerBatch limits the memory that a flush needs. Most flushes fit into one batch.
+	rowsPerBatch = 20_000
+	batchTimeout = 30 * time.Second
+	// pruneInterval is short because pruning also keeps the rows that a fold rewrites small.
+	pruneInterval = stats.Resolution
+	// pruneTimeout ends pruning if the database has stopped answering. The next run does the rest.
+	pruneTimeout = 30 * time.Minute
 )
 
 // Database stores click counts. stats.Store implements it.
@@ -37,8 +43,9 @@ type Flusher struct {
 
 	// writer identifies this process to the database.
 	writer string
-	// unsent holds the tallies that were taken from the counter and are not yet known to be stored.
-	unsent []tally
+	// taken is the sheet that is being sent, or nil. unsent are its tallies that are not yet known to be stored.
+	taken  *sheet
+	unsent []*tally
 	// sequence is the number of the next batch, which starts at unsent[0].
 	sequence int64
 }
@@ -53,20 +60,16 @@ func NewFlusher(counter *Counter, database Database, logger *slog.Logger, regist
 	return &Flusher{counter: counter, database: database, logger: logger, flushes: flushes, writer: rand.Text(), sequence: 1}
 }
 
-// Run flushes at every interval, and deletes old counts once an hour, until ctx ends.
+// Run flushes at every interval until ctx ends. It deletes old counts meanwhile, which no flush waits for.
 func (f *Flusher) Run(ctx context.Context, interval time.Duration) {
+	var pruning sync.WaitGroup
+	defer pruning.Wait()
+	pruning.Go(func() { f.keepPruning(ctx) })
+
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	var pruned time.Time
 	for failing := false; ; {
 		err := f.Flush(ctx)
-		// The first prune runs at start-up, so an unreachable database is logged even before there is a
-		// click.
-		if err == nil && time.Since(pruned) >= pruneInterval {
-			if err = f.prune(ctx); err == nil {
-				pruned = time.Now()
-			}
-		}
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -108,35 +111,77 @@ func (f *Flusher) Flush(ctx context.Context) error {
 	if err := f.send(ctx); err != nil {
 		return err
 	}
-	f.unsent = f.counter.take()
+	f.taken = f.counter.take()
+	f.unsent = byNamespace(f.taken.tallies)
 	return f.send(ctx)
 }
 
+// byNamespace puts the tallies of each namespace next to each other. The journal gets an entry for each
+// namespace in a batch, and few large entries are cheaper than many small ones.
+func byNamespace(tallies []tally) []*tally {
+	var pacer pace.Pacer
+	groups := map[string][]*tally{}
+	for i := range tallies {
+		namespace := tallies[i].code.Namespace
+		groups[namespace] = append(groups[namespace], &tallies[i])
+		pacer.Step()
+	}
+	return slices.Concat(slices.Collect(maps.Values(groups))...)
+}
+
+// send sends the taken sheet in batches. The last batch also has the unknown codes.
 func (f *Flusher) send(ctx context.Context) error {
-	var batch stats.Batch
-	for len(f.unsent) > 0 {
-		size := min(len(f.unsent), talliesPerBatch)
-		batch = stats.Batch{Writer: f.writer, Sequence: f.sequence, Rows: batch.Rows[:0]}
-		for i := range size {
-			batch.Rows = f.unsent[i].appendRows(batch.Rows)
+	var rows []stats.Row
+	for f.taken != nil {
+		rows = slices.Grow(rows[:0], min(len(f.taken.tallies)+f.taken.detailCounts, rowsPerBatch+maxDetailsPerTally))
+		rest, clicks := f.unsent, int64(0)
+		for ; len(rest) > 0 && len(rows) < rowsPerBatch; rest = rest[1:] {
+			rows, clicks = f.taken.appendRows(rows, rest[0]), clicks+rest[0].clicks
 		}
-		attempt, cancel := context.WithTimeout(ctx, batchTimeout)
-		err := f.database.Add(attempt, batch, time.Now())
-		cancel()
-		if err != nil {
-			f.flushes.WithLabelValues("failed").Inc()
+		last := len(rest) == 0
+		if last {
+			rows = f.taken.unknown.appendRows(rows)
+		}
+		if err := f.sendBatch(ctx, rows); err != nil {
 			return err
 		}
-		f.flushes.WithLabelValues("stored").Inc()
-		f.counter.markStored(f.unsent[:size])
-		f.unsent, f.sequence = f.unsent[size:], f.sequence+1
+		f.counter.markStored(clicks, last)
+		if f.unsent = rest; last {
+			f.taken, f.unsent = nil, nil
+		}
 	}
-	f.unsent = nil
 	return nil
 }
 
-func (f *Flusher) prune(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*batchTimeout)
+func (f *Flusher) sendBatch(ctx context.Context, rows []stats.Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	return f.database.Prune(ctx, time.Now())
+	if err := f.database.Add(ctx, stats.Batch{Writer: f.writer, Sequence: f.sequence, Rows: rows}, time.Now()); err != nil {
+		f.flushes.WithLabelValues("failed").Inc()
+		return err
+	}
+	f.flushes.WithLabelValues("stored").Inc()
+	f.sequence++
+	return nil
+}
+
+// keepPruning first prunes at start-up, so an unreachable database is logged even before there is a click.
+func (f *Flusher) keepPruning(ctx context.Context) {
+	for failing := false; ; {
+		attempt, cancel := context.WithTimeout(ctx, pruneTimeout)
+		err := f.database.Prune(attempt, time.Now())
+		cancel()
+		if err != nil && !failing && ctx.Err() == nil {
+			f.logger.Warn("Cannot prune the statistics database", "err", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pruneInterval):
+		}
+	}
 }

@@ -36,7 +36,7 @@ func TestFinishLogsHowManyClicksAreLeft(t *testing.T) {
 	flusher := NewFlusher(counter, failingDatabase{}, slog.New(slog.NewTextHandler(&log, nil)), registry)
 
 	// One batch is stored, 5 clicks are left in a failed batch, and 2 more never leave the counter.
-	clickNewCodes(talliesPerBatch + 5)
+	clickNewCodes(rowsPerBatch + 5)
 	if flusher.Flush(t.Context()) == nil {
 		t.Fatal("the second batch was stored")
 	}

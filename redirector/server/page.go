@@ -13,7 +13,7 @@ import (
 
 const html = "text/html; charset=utf-8"
 
-// page is any answer that is not a redirect.
+// page is any answer other than the redirect of a link, or of a domain's root.
 type page interface {
 	// render writes the response.
 	render(s *Server, ctx *fasthttp.RequestCtx) outcome
@@ -52,6 +52,21 @@ func (p problem) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
 		s.options.Logger.Error("Cannot render a page", "err", err)
 	}
 	return p.outcome
+}
+
+// unknownCode answers a path that no link serves, with the domain's notFoundTarget if it has one.
+type unknownCode struct {
+	domain    *route.Domain
+	path      string
+	otherwise problem
+}
+
+func (u unknownCode) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+	s.countUnknown(ctx, u.domain, u.path)
+	if location, ok := u.domain.NotFoundLocation(u.path); ok {
+		return s.redirect(ctx, new(domainRedirect(notFound, location)))
+	}
+	return u.otherwise.render(s, ctx)
 }
 
 // robotsFile is a domain's robots.txt. It lets crawlers follow links, because the programs that

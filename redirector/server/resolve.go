@@ -48,11 +48,7 @@ func (s *Server) resolveCode(req *request, domain *route.Domain, path string, to
 	case match.Standing == index.TooLarge:
 		return problemAt(req, tooLarge, pages.TooLarge)
 	case match.Standing == index.Unknown:
-		if location, ok := domain.NotFoundLocation(path); ok {
-			*to = domainRedirect(notFound, location)
-			return nil
-		}
-		return problemAt(req, notFound, pages.NotFound)
+		return unknownCode{domain: domain, path: path, otherwise: problemAt(req, notFound, pages.NotFound)}
 	case match.View == index.QR:
 		return newQRImage(req, domain.ShortURL(match.Code))
 	case match.View == index.Info:

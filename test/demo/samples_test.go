@@ -64,7 +64,7 @@ var _ = Describe("make demo, after the samples were changed", Ordered, func() {
 			return 0, err
 		}
 		defer db.Close()
-		err = db.QueryRow("SELECT count(*) FROM shortlink_clicks").Scan(&rows)
+		err = db.QueryRow("SELECT (SELECT count(*) FROM shortlink_journal) + (SELECT count(*) FROM shortlink_codes)").Scan(&rows)
 		return rows, err
 	}
 

@@ -5,12 +5,23 @@ import (
 	"crypto/rand"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
+
+// NewSQLite returns the DSN of a database that does not exist yet. Its name needs escaping in a URL.
+func NewSQLite(context.Context) string {
+	return "sqlite:" + filepath.Join(GinkgoT().TempDir(), "clicks #1?.db")
+}
+
+// OnBothDatabases returns the entries for a table whose specs take a function that makes a database.
+func OnBothDatabases() []TableEntry {
+	return []TableEntry{Entry("on SQLite", NewSQLite), Entry("on PostgreSQL", NewPostgres)}
+}
 
 // NewPostgres creates an empty database on the server that hack/with-postgres.sh runs, and returns
 // its URL. Without a server it skips the spec, or fails it in CI.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -55,7 +54,7 @@ func addHistory(ctx context.Context, dsn string, code *stats.Code) (month int64)
 	return month
 }
 
-var _ = Describe("A visitor with a browser", Ordered, ContinueOnFailure, func() {
+var _ = DescribeTableSubtree("A visitor with a browser", Ordered, ContinueOnFailure, func(newDatabase func(context.Context) string) {
 	var b browser
 	var redirector *harness.Redirector
 	var site, destination string
@@ -84,7 +83,7 @@ var _ = Describe("A visitor with a browser", Ordered, ContinueOnFailure, func() 
 		}
 		cluster.WaitAllReady(ctx, namespace, time.Minute)
 
-		dsn := "sqlite:" + filepath.Join(GinkgoT().TempDir(), "clicks.db")
+		dsn := newDatabase(ctx)
 		month = addHistory(ctx, dsn, &stats.Code{Domain: domain.Name, Namespace: namespace, Key: "handbook"})
 		redirector = cluster.StartRedirector(ctx, "--stats-database", dsn, "--stats-flush-interval", "50ms")
 		site = "http://" + redirector.Address
@@ -158,4 +157,4 @@ var _ = Describe("A visitor with a browser", Ordered, ContinueOnFailure, func() 
 		Entry("on a desktop, in light mode", int64(1000), "light", "rgb(246, 247, 249)"),
 		Entry("on a phone, in dark mode", int64(360), "dark", "rgb(15, 17, 22)"),
 	)
-})
+}, harness.OnBothDatabases())

@@ -21,7 +21,10 @@ var _ = Describe("A goo.gl client", func() {
 	var owner user
 	BeforeEach(func(ctx context.Context) { owner = newUser(ctx, cluster.Domain()) })
 
-	It("shortens, expands, and reads clicks summed over present and retired codes", func(ctx context.Context) {
+	DescribeTable("shortens, expands, and reads clicks summed over present and retired codes", func(ctx context.Context, newDatabase func(context.Context) string) {
+		database := newDatabase(ctx)
+		redirector := cluster.StartRedirector(ctx, "--stats-database", database, "--stats-flush-interval", "50ms")
+		shared := startAPI(ctx, "--stats-database", database, "--rate-limit", "10000")
 		id := owner.mustShorten(shared, page)
 		Expect(owner.at(shared).Get(id).Do()).To(And(
 			HaveField("Kind", "urlshortener#url"), HaveField("Id", id), HaveField("LongUrl", page), HaveField("Status", "OK"), HaveField("Analytics", BeNil())))
@@ -47,7 +50,7 @@ var _ = Describe("A goo.gl client", func() {
 		Expect(read("ANALYTICS_TOP_STRINGS")).To(And(Not(clicks), referrers))
 		Expect(owner.at(shared).List().Projection("FULL").Do()).To(HaveField("Items", ConsistOf(And(HaveField("Id", renamed), clicks, referrers))))
 		Expect(owner.at(shared).Get(id).Do()).To(And(HaveField("Status", "REMOVED"), HaveField("LongUrl", "")))
-	})
+	}, harness.OnBothDatabases())
 
 	It("pages through history, the newest first", func() {
 		var made, listed, times []string

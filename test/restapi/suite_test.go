@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -28,8 +27,7 @@ import (
 const page = "https://example.com/page?a=1&b=2"
 
 var (
-	cluster    *harness.Cluster
-	redirector *harness.Redirector
+	cluster *harness.Cluster
 	// shared is the API that specs use unless they need flags of their own.
 	shared api
 	// direct is an HTTP client that ignores any proxy settings.
@@ -41,9 +39,7 @@ func TestRESTAPI(t *testing.T) { harness.RunSuite(t, "REST API") }
 var _ = BeforeSuite(func(ctx context.Context) {
 	cluster = harness.Start()
 	cluster.StartControllers(ctx, 1)
-	database := "sqlite:" + filepath.Join(GinkgoT().TempDir(), "clicks.db")
-	redirector = cluster.StartRedirector(ctx, "--stats-database", database, "--stats-flush-interval", "50ms")
-	shared = startAPI(ctx, "--stats-database", database, "--log-level", "debug", "--rate-limit", "10000")
+	shared = startAPI(ctx, "--stats-database", harness.NewSQLite(ctx), "--log-level", "debug", "--rate-limit", "10000")
 })
 
 // api is a running API. Process is nil if it runs inside the test process.

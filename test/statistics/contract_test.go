@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/stats"
+	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
 var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context) string) {
@@ -31,6 +32,7 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 		GinkgoHelper()
 		sequence++
 		Expect(store.Add(ctx, stats.Batch{Writer: "w", Sequence: sequence, Rows: rows}, now)).To(Succeed())
+		Expect(newFolder(store, now).Fold(ctx)).To(Succeed())
 	}
 	report := func(ctx context.Context, codes ...string) *stats.Report {
 		GinkgoHelper()
@@ -60,7 +62,42 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 
 		Expect(store.Prune(ctx, now)).To(Succeed())
 		Expect(report(ctx, "wiki")).To(Equal(before))
-		Expect(rowsIn(ctx, dsn)).To(Equal(1+2+4+2), "one 5-minute row, two hourly, four daily and two for all time")
+		Expect(before[stats.TwoHours].LastClick).To(Equal(now))
+
+		By("reading it as if it were 100 days ago, when the referrer's click was recent")
+		then, err := store.Report(ctx, stats.Link{Domain: "default", Namespace: "docs", Codes: []string{"wiki"}}, now.Add(-100*day))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(then[stats.Month].Top).To(BeEmpty(), "pruning has forgotten when that click was")
+		Expect(then[stats.AllTime].Top).To(HaveKey(stats.ByReferrer))
+	})
+
+	It("keeps no more after years of daily clicks than after one", func(ctx context.Context) {
+		var sizes []int
+		for year := 3; year > 0; year-- {
+			var rows []stats.Row
+			for i := range 365 {
+				ago := time.Duration(365*year-i) * day
+				rows = append(rows, people(wiki, ago, 1), from(fmt.Sprintf("site-%d-%d.example", year, i), ago, 1))
+			}
+			add(ctx, rows...)
+			Expect(store.Prune(ctx, now.Add(-time.Duration(year-1)*365*day))).To(Succeed())
+			sizes = append(sizes, storedBytes(ctx, dsn))
+		}
+		Expect(sizes).To(HaveEach(BeNumerically("~", sizes[0], sizes[0]/20)))
+		Expect(report(ctx, "wiki")[stats.AllTime].Clicks[stats.Person]).To(BeEquivalentTo(3 * 365))
+	})
+
+	It("keeps the unknown codes of each domain for 30 days", func(ctx context.Context) {
+		asked := func(domain, key string, ago time.Duration, n int64) stats.Row {
+			return stats.Row{Code: stats.UnknownCodes(domain), Time: now.Add(-ago), Dimension: stats.ByUnknownCode, Value: key, Clicks: n}
+		}
+		add(ctx, asked("default", "payroll", 0, 2), asked("default", "payroll", 20*day, 3), asked("default", "lunch", 0, 1),
+			asked("default", "a-secret", 31*day, 9), asked("other", "wiki", 0, 1))
+		Expect(store.Prune(ctx, now)).To(Succeed())
+		Expect(store.UnknownCodes(ctx, "default", now)).To(Equal([]stats.Count{{Value: "payroll", Clicks: 5}, {Value: "lunch", Clicks: 1}}))
+		var history []byte
+		Expect(connect(dsn).QueryRowContext(ctx, "SELECT history FROM shortlink_histories WHERE domain = 'default'").Scan(&history)).To(Succeed())
+		Expect(string(history)).To(And(ContainSubstring("payroll"), Not(ContainSubstring("a-secret"))))
 	})
 
 	It("sums a link's codes, and nobody else's", func(ctx context.Context) {
@@ -79,6 +116,7 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 			senders.Go(func() error { return store.Add(ctx, batch, now) })
 		}
 		Expect(senders.Wait()).To(Succeed())
+		Expect(newFolder(store, now).Fold(ctx)).To(Succeed())
 		Expect(totals(report(ctx, "wiki"))).To(HaveEach(BeEquivalentTo(10)))
 	})
 
@@ -92,7 +130,7 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 		all := report(ctx, "wiki")[stats.AllTime]
 		Expect(all.Top[stats.ByReferrer][0]).To(Equal(stats.Count{Value: "news.example", Clicks: 9}))
 		Expect(all.Clicks[stats.Person]).To(BeEquivalentTo(309))
-		Expect(rowsIn(ctx, dsn)).To(Equal(4 * (stats.MaxValues + 1)))
+		Expect(storedBytes(ctx, dsn)).To(BeNumerically("<", (stats.MaxValues+1)*len("spam-299.example and its count")))
 	})
 
 	It("lets a value into a full list, though its clicks come one at a time", func(ctx context.Context) {
@@ -107,7 +145,7 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 
 	It("keeps text as text", func(ctx context.Context) {
 		const text = `'); DROP TABLE shortlink_clicks; -- "\ %s $1 🎉`
-		add(ctx, from(text, 0, 2), from("\x00\xff", 0, 1))
+		add(ctx, from(text, 0, 2), from("\x00\xff", 0, 1), people(&stats.Code{Domain: "default", Namespace: "docs", Key: "\x00\xff"}, 0, 1))
 		Expect(report(ctx, "wiki", text)[stats.Day].Top[stats.ByReferrer]).To(Equal([]stats.Count{{Value: text, Clicks: 2}, {Value: "\uFFFD\uFFFD", Clicks: 1}}))
 	})
 
@@ -119,13 +157,10 @@ var _ = DescribeTableSubtree("The store", func(newDatabase func(context.Context)
 		}
 		Expect(starters.Wait()).To(Succeed())
 		var applied int
-		Expect(connect(dsn).QueryRowContext(ctx, "SELECT COUNT(*) FROM shortlink_migrations WHERE version_id = 1").Scan(&applied)).To(Succeed())
-		Expect(applied).To(Equal(1))
+		Expect(connect(dsn).QueryRowContext(ctx, "SELECT COUNT(*) FROM shortlink_migrations WHERE version_id > 0").Scan(&applied)).To(Succeed())
+		Expect(applied).To(Equal(2))
 	})
-},
-	Entry("on SQLite", newSQLite),
-	Entry("on PostgreSQL", newPostgres),
-)
+}, harness.OnBothDatabases())
 
 var _ = DescribeTable("A faulty DSN is refused without being repeated", func(dsn, advice string) {
 	_, err := stats.Open(dsn)

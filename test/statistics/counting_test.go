@@ -130,7 +130,7 @@ var _ = Describe("Counting", func() {
 		By("losing the replies to commits that were carried out")
 		relay.set(losingReplies)
 		clickBoth()
-		Eventually(counted).ShouldNot(havePeople(40_000))
+		Eventually(number).WithArguments(ctx, connect(dsn), "SELECT COUNT(*) FROM shortlink_journal").ShouldNot(BeZero())
 		Eventually(relay.affected.Load).Should(BeNumerically(">=", 6))
 		relay.set(healthy)
 		Eventually(counted).Should(havePeople(60_000))
@@ -162,7 +162,7 @@ var _ = Describe("Counting", func() {
 		flood(ctx, redirector, link, 60_000, http.StatusFound, fromNewSites)
 		Expect(redirector.Ready(ctx)).To(BeTrue())
 		Expect(scrape(ctx, redirector.MetricsAddress)).To(And(
-			HaveKeyWithValue("shortlink_click_tallies", BeNumerically("<=", 50_002)),
+			HaveKeyWithValue("shortlink_click_tallies", BeNumerically("<=", 2*2_001)),
 			HaveKeyWithValue("shortlink_clicks_dropped_total", BeZero())))
 		redirector.Kill()
 	})
@@ -200,6 +200,62 @@ var _ = Describe("Counting", func() {
 			}))))
 	})
 
+	It("counts the unknown codes that people ask for, and nothing else that is not found", func(ctx context.Context) {
+		dsn := newSQLite(ctx)
+		redirector := start(ctx, dsn)
+		for path, userAgent := range map[string]string{
+			"payroll": firefox, "payroll?token=secret": firefox, "payroll.": firefox, "caf%C3%A9": firefox,
+			"not%20a%20code": firefox, ".env": firefox, "lunch.qr": firefox, "info/lunch": firefox, "wp-admin": "curl/8.5.0",
+		} {
+			Expect(redirector.Visit(domain.Spec.URL+"/"+path, harness.WithHeader("User-Agent", userAgent))).To(harness.Refuse(http.StatusNotFound), path)
+		}
+		Expect(redirector.Stop()).To(Succeed())
+		Expect(open(dsn).UnknownCodes(ctx, domain.Name, time.Now())).To(Equal([]stats.Count{{Value: "payroll", Clicks: 3}, {Value: "café", Clicks: 1}}))
+	})
+
+	It("writes again after a failover has left its connections read-only", func(ctx context.Context) {
+		dsn := newPostgres(ctx)
+		admin, counted := connect(dsn), summary(ctx, dsn)
+		redirector := start(ctx, dsn+"&application_name=redirector")
+		flood(ctx, redirector, link, 100, http.StatusFound, fromFewSites)
+		Eventually(counted).Should(havePeople(100))
+
+		// The setting reaches only new sessions, which then keep it, as if they led to a standby.
+		parsed, err := url.Parse(dsn)
+		Expect(err).NotTo(HaveOccurred())
+		setReadOnly := func(value string) {
+			GinkgoHelper()
+			Expect(admin.ExecContext(ctx, "ALTER DATABASE "+parsed.Path[1:]+" SET default_transaction_read_only = "+value)).Error().NotTo(HaveOccurred())
+		}
+		setReadOnly("on")
+		Expect(admin.ExecContext(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'redirector'")).Error().NotTo(HaveOccurred())
+		flood(ctx, redirector, link, 100, http.StatusFound, fromFewSites)
+		Eventually(redirector.Metric).WithArguments(ctx, `shortlink_click_batches_total{result="failed"}`).Should(BeNumerically(">", 5))
+		Expect(redirector.Metric(ctx, "shortlink_clicks_unstored_age_seconds")).To(BeNumerically(">", 0))
+
+		setReadOnly("off")
+		Eventually(counted).Should(havePeople(200))
+		Eventually(redirector.Metric).WithArguments(ctx, "shortlink_clicks_unstored_age_seconds").Should(BeZero())
+	})
+
+	It("shows how far the fold lags, and takes it over from a process that has died", func(ctx context.Context) {
+		dsn := newSQLite(ctx)
+		Expect(open(dsn).Migrate(ctx)).To(Succeed())
+		setLease := func(expires time.Time) {
+			GinkgoHelper()
+			Expect(connect(dsn).ExecContext(ctx, "UPDATE shortlink_fold SET holder = 'dead', expires = $1", expires.Unix())).Error().NotTo(HaveOccurred())
+		}
+		setLease(time.Now().Add(time.Hour))
+		redirector := start(ctx, dsn)
+		flood(ctx, redirector, link, 100, http.StatusFound, fromFewSites)
+		Eventually(redirector.Metric).WithArguments(ctx, "shortlink_click_fold_lag_seconds").Should(BeNumerically(">", 1))
+		Expect(summary(ctx, dsn)()).To(HaveField("Clicks", BeEmpty()))
+
+		setLease(time.Now())
+		Eventually(summary(ctx, dsn)).Should(havePeople(100))
+		Eventually(redirector.Metric).WithArguments(ctx, "shortlink_click_fold_lag_seconds").Should(BeZero())
+	})
+
 	It("stays bounded under distinct referrers and unknown paths", Label("flood"), func(ctx context.Context) {
 		n := 5000
 		if more, err := strconv.Atoi(os.Getenv("SHORTLINK_TEST_FLOOD")); err == nil {
@@ -213,10 +269,13 @@ var _ = Describe("Counting", func() {
 		flood(ctx, redirector, link, n, http.StatusNotFound, func(i int) (string, string) { return "-" + strconv.Itoa(i), "" })
 		Eventually(summary(ctx, dsn), 5*time.Minute).Should(havePeople(n))
 
-		after, rows := scrape(ctx, redirector.MetricsAddress), rowsIn(ctx, dsn)
-		AddReportEntry("bounds", fmt.Sprintf("%d of each: %d rows, %d series, %.0f MiB resident", n, rows, len(after), after["process_resident_memory_bytes"]/(1<<20)))
+		Eventually(open(dsn).UnknownCodes).WithArguments(ctx, domain.Name, time.Now()).ShouldNot(BeEmpty())
+		Expect(redirector.Metric(ctx, "shortlink_clicks_dropped_total")).To(BeZero())
+		Eventually(number).WithArguments(ctx, connect(dsn), "SELECT COUNT(*) FROM shortlink_journal").Should(BeZero())
+		after, bytes := scrape(ctx, redirector.MetricsAddress), storedBytes(ctx, dsn)
+		AddReportEntry("bounds", fmt.Sprintf("%d of each: %d bytes stored, %d series, %.0f MiB resident", n, bytes, len(after), after["process_resident_memory_bytes"]/(1<<20)))
 		Expect(after).To(HaveLen(len(before)))
 		Expect(after["process_resident_memory_bytes"]).To(BeNumerically("<", 200<<20))
-		Expect(rows).To(BeNumerically("<=", 8*(stats.MaxValues+3)), "at most two buckets of each of four spans")
+		Expect(bytes).To(BeNumerically("<=", 4*(stats.MaxValues+3)*30), "at most two buckets for the link, and two for the unknown codes")
 	})
 })

@@ -19,6 +19,7 @@ const (
 	down                // connections are cut
 	silent              // requests get no answer
 	losingReplies       // a commit is carried out, and its answer is lost
+	dying               // one request is carried out and its answer is lost, and then connections are cut
 )
 
 // relay is a TCP proxy between the redirectors and PostgreSQL that can inject a fault.
@@ -27,6 +28,13 @@ type relay struct {
 	fault atomic.Int32
 	// affected counts the requests that the current fault has hit.
 	affected atomic.Int32
+	// lastRequest is the number of the request at which the fault dying strikes.
+	lastRequest atomic.Int32
+}
+
+func (r *relay) dieAfter(requests int) {
+	r.lastRequest.Store(int32(requests))
+	r.set(dying)
 }
 
 func (r *relay) set(f fault) {
@@ -76,6 +84,13 @@ func (r *relay) forward(ctx context.Context, client net.Conn, address string) {
 		case f == down:
 			r.affected.Add(1)
 			return
+		case f == dying:
+			switch request := r.affected.Add(1); {
+			case request > r.lastRequest.Load():
+				return
+			case request == r.lastRequest.Load():
+				_ = client.Close()
+			}
 		case f == silent:
 			r.affected.Add(1)
 			_, _ = io.Copy(io.Discard, client)

@@ -158,6 +158,8 @@ var _ = Describe("The Secret with the DSN", func() {
 		mounted.set(second)
 		clickUntil(inSecond)
 		Expect(redirector.Stop()).To(Succeed())
+		// The last clicks in the first database wait in its journal, for the next redirector that uses it.
+		Expect(newFolder(open(first), time.Now().Add(time.Minute)).Fold(ctx)).To(Succeed())
 		Expect(stored(ctx, first, second)()).To(Equal(clicks))
 	})
 

@@ -2,16 +2,16 @@ package statistics
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
+	"log/slog"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/test/harness"
@@ -26,30 +26,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	cluster.StartControllers(ctx, 1)
 })
 
-func newSQLite(context.Context) string {
-	return "sqlite:" + filepath.Join(GinkgoT().TempDir(), "clicks #1?.db")
-}
-
-// newPostgres creates an empty database, and returns its URL.
-func newPostgres(ctx context.Context) string {
-	GinkgoHelper()
-	server := os.Getenv("SHORTLINK_TEST_POSTGRES")
-	if server == "" {
-		const advice = "this spec needs PostgreSQL: run it as `hack/with-postgres.sh make test`"
-		Expect(os.Getenv("CI")).NotTo(Equal("true"), advice)
-		Skip(advice)
-	}
-	name := "shortlink_" + strings.ToLower(rand.Text())
-	admin := connect(server)
-	Expect(admin.ExecContext(ctx, "CREATE DATABASE "+name)).Error().NotTo(HaveOccurred())
-	DeferCleanup(func(ctx context.Context) {
-		Expect(admin.ExecContext(ctx, "DROP DATABASE "+name+" WITH (FORCE)")).Error().NotTo(HaveOccurred())
-	})
-	dsn, err := url.Parse(server)
-	Expect(err).NotTo(HaveOccurred())
-	dsn.Path = "/" + name
-	return dsn.String()
-}
+var newSQLite, newPostgres = harness.NewSQLite, harness.NewPostgres
 
 func open(dsn string) *stats.Store {
 	GinkgoHelper()
@@ -71,8 +48,30 @@ func connect(dsn string) *sql.DB {
 	return db
 }
 
-func rowsIn(ctx context.Context, dsn string) (rows int) {
+// number returns the result of a query that selects one number.
+func number(ctx context.Context, db *sql.DB, query string) (n int) {
 	GinkgoHelper()
-	Expect(connect(dsn).QueryRowContext(ctx, "SELECT COUNT(*) FROM shortlink_clicks").Scan(&rows)).To(Succeed())
-	return rows
+	Expect(db.QueryRowContext(ctx, query).Scan(&n)).To(Succeed())
+	return n
 }
+
+// storedBytes returns the size of all buckets and journal entries.
+func storedBytes(ctx context.Context, dsn string) int {
+	GinkgoHelper()
+	return number(ctx, connect(dsn), `SELECT CAST(COALESCE(SUM(length(content)), 0) AS bigint) FROM (
+		SELECT clicks AS content FROM shortlink_journal UNION ALL SELECT recent FROM shortlink_codes UNION ALL SELECT history FROM shortlink_histories) AS blobs`)
+}
+
+// newFolder returns the folder of a process whose clock stands at the given time.
+func newFolder(store *stats.Store, now time.Time) *stats.Folder {
+	return newFolderWithClock(store, func() time.Time { return now })
+}
+
+func newFolderWithClock(store *stats.Store, now clock) *stats.Folder {
+	return stats.NewFolder(store, now, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+}
+
+type clock func() time.Time
+
+func (c clock) Now() time.Time                  { return c() }
+func (c clock) Since(t time.Time) time.Duration { return c().Sub(t) }

@@ -3,8 +3,11 @@ package upgrade_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 
 	. "github.com/onsi/gomega"
 	"google.golang.org/api/urlshortener/v1"
@@ -32,17 +35,42 @@ type counts map[string]int64
 type countedLink struct {
 	// urls are the short URLs that are clicked. The first is also used to read the counts.
 	urls []string
-	want counts
-	// automated is the number of clicks by bots, which only the info page shows.
-	automated int
+	// all is every click. withoutJournal is those counted by a release that has no journal, which can read no others.
+	all, withoutJournal counts
+}
+
+// automated labels the clicks by bots, which only the info page shows.
+const automated = "automated"
+
+func newCountedLink(urls ...string) *countedLink {
+	return &countedLink{urls: urls, all: counts{}, withoutJournal: counts{}}
+}
+
+// seenBy returns the counts that a replica must report.
+func (link *countedLink) seenBy(r *replica) counts {
+	if r.version.hasJournal() {
+		return link.all
+	}
+	return link.withoutJournal
+}
+
+func (link *countedLink) count(r *replica, label string, clicks int64) {
+	if link.all[label] += clicks; !r.version.hasJournal() {
+		link.withoutJournal[label] += clicks
+	}
+}
+
+func (v version) hasJournal() bool {
+	_, err := os.Stat(filepath.Join(v.source, "internal/stats/migrations/0002_journal.sql"))
+	return err == nil
 }
 
 // clickCounts sends clicks, and remembers what the counts must be.
 type clickCounts []*countedLink
 
 func newClickCounts(ctx context.Context, s *installation) clickCounts {
-	declared := &countedLink{urls: []string{goURL + "counted", goURL + "counted-alias", goURL + "counted-retired"}, want: counts{}}
-	generated := &countedLink{urls: []string{s.shorten(s.replicas[0], targetURL+"counted-generated")}, want: counts{}}
+	declared := newCountedLink(goURL+"counted", goURL+"counted-alias", goURL+"counted-retired")
+	generated := newCountedLink(s.shorten(s.replicas[0], targetURL+"counted-generated"))
 	clicks := clickCounts{declared, generated}
 	for _, r := range s.replicas {
 		// Unlike a visit, a QR code shows that the link is served without counting a click.
@@ -76,11 +104,11 @@ func (link *countedLink) click(r *replica, shortURL string) {
 			)).To(HaveField("Status", http.StatusFound))
 		}
 		for _, label := range []string{"total", "referrer " + p.referrer, "country " + p.country, "browser " + p.browser, "platform " + p.platform} {
-			link.want[label] += p.clicks
+			link.count(r, label, p.clicks)
 		}
 	}
 	Expect(r.visitor.Visit(shortURL, harness.WithHeader("User-Agent", "curl/8.5.0"))).To(HaveField("Status", http.StatusFound))
-	link.automated++
+	link.count(r, automated, 1)
 }
 
 // check reads the counts from each replica's REST API and info page.
@@ -88,7 +116,9 @@ func (clicks clickCounts) check(s *installation) {
 	for _, r := range s.replicas {
 		for _, link := range clicks {
 			// All the clicks are minutes old, so every period has them.
-			want := map[string]counts{"twoHours": link.want, "day": link.want, "week": link.want, "month": link.want, "allTime": link.want}
+			seen := maps.Clone(link.seenBy(r))
+			delete(seen, automated)
+			want := map[string]counts{"twoHours": seen, "day": seen, "week": seen, "month": seen, "allTime": seen}
 			Eventually(s.analytics).WithArguments(r, link.urls[0]).Should(Equal(want), "the clicks of %s, read by %s", link.urls[0], r.version.name)
 		}
 	}
@@ -102,9 +132,9 @@ func (clicks clickCounts) checkPages(s *installation) {
 			page, err := r.visitor.Visit(declared.urls[0] + "+")
 			return visibleText(page.Body), err
 		}).Should(And(
-			MatchRegexp(`HEAD requests[^\d]*%d\b`, declared.automated),
-			ContainSubstring(fmt.Sprintf("example.com/for-ios %d ", declared.want["platform iOS"])),
-			ContainSubstring(fmt.Sprintf("example.com/counted %d ", declared.want["platform Linux"])),
+			MatchRegexp(`HEAD requests[^\d]*%d\b`, declared.seenBy(r)[automated]),
+			ContainSubstring(fmt.Sprintf("example.com/for-ios %d ", declared.seenBy(r)["platform iOS"])),
+			ContainSubstring(fmt.Sprintf("example.com/counted %d ", declared.seenBy(r)["platform Linux"])),
 		), "the info page of %s", r.version.name)
 	}
 }

@@ -54,7 +54,3 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	output, err := build.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "build the plugin: %s", output)
 })
-
-func newSQLite(context.Context) string {
-	return "sqlite:" + filepath.Join(GinkgoT().TempDir(), "clicks.db")
-}

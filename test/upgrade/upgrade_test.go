@@ -12,7 +12,7 @@ import (
 var _ = Describe("Upgrading", func() {
 	for _, commit := range released.Commits {
 		It("from "+commit.Short()+" with SQLite changes nothing for users", func(ctx context.Context) {
-			upgradeAndRollBack(ctx, releases[commit], newSQLite(ctx))
+			upgradeAndRollBack(ctx, releases[commit], harness.NewSQLite(ctx))
 		})
 		It("from "+commit.Short()+" with PostgreSQL changes nothing for users", func(ctx context.Context) {
 			upgradeAndRollBack(ctx, releases[commit], harness.NewPostgres(ctx))
