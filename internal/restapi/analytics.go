@@ -49,7 +49,7 @@ func (p projection) of(summary stats.Summary) snapshot {
 		// goo.gl summed the clicks of everyone's links to a long URL. Here that would leak other
 		// namespaces' clicks, so both counts are the link's own.
 		clicks := summary.Clicks[stats.Person]
-		period.ShortURLClicks, period.LongURLClicks = &clicks, &clicks
+		period.ShortURLClicks, period.LongURLClicks, period.LastClick = &clicks, &clicks, summary.LastClick
 	}
 	if p != projectClicks {
 		period.Referrers = stringCounts(summary.Top[stats.ByReferrer])

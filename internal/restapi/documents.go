@@ -1,5 +1,7 @@
 package restapi
 
+import "time"
+
 // document is the body of an answer.
 type document interface{ isDocument() }
 
@@ -47,6 +49,7 @@ type analytics struct {
 type snapshot struct {
 	ShortURLClicks *int64        `json:"shortUrlClicks,string,omitempty"`
 	LongURLClicks  *int64        `json:"longUrlClicks,string,omitempty"`
+	LastClick      time.Time     `json:"lastClick,omitzero"`
 	Referrers      []stringCount `json:"referrers,omitempty"`
 	Countries      []stringCount `json:"countries,omitempty"`
 	Browsers       []stringCount `json:"browsers,omitempty"`

@@ -24,6 +24,7 @@ import (
 
 var _ = Describe("stats", func() {
 	const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+	const timestamp = `\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`
 	startAPI := func(ctx context.Context, flags ...string) string {
 		GinkgoHelper()
 		address, err := local.FreeAddress()
@@ -41,19 +42,25 @@ var _ = Describe("stats", func() {
 		}
 		declare(ctx, "formula", "formula", harness.WithTarget("https://=1+1.example.com/"), harness.WithAliases("f"))
 		cluster.WaitAllReady(ctx, namespace, time.Minute)
+		began := time.Now().Truncate(time.Second)
 		for _, code := range []string{"c0", "c30", "c30", "formula", "f"} {
 			Eventually(redirector.Visiting(short(code), harness.WithHeader("User-Agent", browser), harness.WithHeader("Referer", "https://news.example.org/"))).
 				Should(HaveField("Status", http.StatusFound))
 		}
 		reader, api := member(ctx), startAPI(ctx, "--stats-database", database, "--rate-limit", "1", "--rate-burst", "1")
 
-		Eventually(func() outcome { return reader.run(ctx, "stats", "--api-url", api, "--by", "host", "-o", "csv") }).Should(succeedWith(Equal(
-			"HOST,LINKS,2H,DAY,WEEK,MONTH,TOTAL\nexample.com,31,3,3,3,3,3\n'=1+1.example.com,1,2,2,2,2,2\n")))
+		Eventually(func() outcome { return reader.run(ctx, "stats", "--api-url", api, "--by", "host", "-o", "csv") }).Should(succeedWith(MatchRegexp(
+			`^HOST,LINKS,2H,DAY,WEEK,MONTH,TOTAL,LAST-CLICK\nexample\.com,31,3,3,3,3,3,` + timestamp + `\n'=1\+1\.example\.com,1,2,2,2,2,2,` + timestamp + `\n$`)))
+		Expect(reader.run(ctx, "stats", "l01", "--api-url", api)).To(succeedWith(HaveSuffix(" <none>\n")))
 		Expect(reader.run(ctx, "stats", "--api-url", api, "-l", "n in (0,30)")).To(succeedWith(MatchRegexp(
 			`^NAMESPACE.*\n.* l30 +` + short("c30") + `( +2){5} .*\n.* l00 .*( +1){5} .*\n$`)))
-		var rows []struct{ Referrers map[string]int }
+		var rows []struct {
+			Referrers map[string]int
+			LastClick time.Time
+		}
 		reader.run(ctx, "stats", "formula", "--api-url", api, "-o", "json").decode(&rows)
-		Expect(rows).To(ConsistOf(HaveField("Referrers", map[string]int{"news.example.org": 2})))
+		Expect(rows).To(ConsistOf(And(HaveField("Referrers", map[string]int{"news.example.org": 2}),
+			HaveField("LastClick", And(BeTemporally(">=", began), BeTemporally("<=", time.Now()))))))
 	})
 
 	It("says so if the API has no statistics, over TLS and with a credential plugin", func(ctx context.Context) {

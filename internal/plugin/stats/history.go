@@ -62,6 +62,7 @@ type historyAnalytics struct {
 
 type historyPeriod struct {
 	Clicks    int64         `json:"shortUrlClicks,string"`
+	LastClick time.Time     `json:"lastClick"`
 	Referrers historyCounts `json:"referrers"`
 	Countries historyCounts `json:"countries"`
 	Browsers  historyCounts `json:"browsers"`

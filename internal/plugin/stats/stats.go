@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,7 @@ type clickRow struct {
 	Host      string       `json:"host"`
 	Links     int          `json:"links,omitempty"`
 	Clicks    clickPeriods `json:"clicks"`
+	LastClick time.Time    `json:"lastClick,omitzero"`
 	// These are all-time counts for the most frequent values only, so they cannot be summed by host.
 	Referrers map[string]int64 `json:"referrers,omitempty"`
 	Countries map[string]int64 `json:"countries,omitempty"`
@@ -143,6 +145,7 @@ func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink,
 		rows = append(rows, clickRow{
 			Namespace: link.Namespace, Name: link.Name, ShortURL: link.Status.URL, Target: strings.TrimSpace(link.Spec.Target), Host: cmp.Or(url.Host, "<none>"),
 			Clicks:    clickPeriods{found.TwoHours.Clicks, found.Day.Clicks, found.Week.Clicks, found.Month.Clicks, all.Clicks},
+			LastClick: all.LastClick,
 			Referrers: all.Referrers.byValue(), Countries: all.Countries.byValue(), Browsers: all.Browsers.byValue(), Platforms: all.Platforms.byValue(),
 		})
 	}
@@ -159,24 +162,31 @@ func clicksByHost(links []clickRow) []clickRow {
 		a, b := sum.Clicks, link.Clicks
 		sum.Clicks = clickPeriods{a.TwoHours + b.TwoHours, a.Day + b.Day, a.Week + b.Week, a.Month + b.Month, a.AllTime + b.AllTime}
 		sum.Links++
+		if link.LastClick.After(sum.LastClick) {
+			sum.LastClick = link.LastClick
+		}
 	}
 	return hosts
 }
 
 func (o *options) tableRows(rows []clickRow) [][]string {
-	line := func(link, host, clicks []string, target string) []string {
+	line := func(link, host, clicks []string, target, lastClick string) []string {
 		if o.by == "host" {
-			return slices.Concat(host, clicks)
+			return slices.Concat(host, clicks, []string{lastClick})
 		}
-		return slices.Concat(link, clicks, []string{target})
+		return slices.Concat(link, clicks, []string{target, lastClick})
 	}
-	lines := [][]string{line([]string{"NAMESPACE", "NAME", "URL"}, []string{"HOST", "LINKS"}, []string{"2H", "DAY", "WEEK", "MONTH", "TOTAL"}, "TARGET")}
+	lines := [][]string{line([]string{"NAMESPACE", "NAME", "URL"}, []string{"HOST", "LINKS"}, []string{"2H", "DAY", "WEEK", "MONTH", "TOTAL"}, "TARGET", "LAST-CLICK")}
 	for _, r := range rows {
 		var clicks []string
 		for _, n := range []int64{r.Clicks.TwoHours, r.Clicks.Day, r.Clicks.Week, r.Clicks.Month, r.Clicks.AllTime} {
 			clicks = append(clicks, strconv.FormatInt(n, 10))
 		}
-		lines = append(lines, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target))
+		lastClick := "<none>"
+		if !r.LastClick.IsZero() {
+			lastClick = r.LastClick.Format(time.RFC3339)
+		}
+		lines = append(lines, line([]string{r.Namespace, r.Name, r.ShortURL}, []string{r.Host, strconv.Itoa(r.Links)}, clicks, r.Target, lastClick))
 	}
 	return lines
 }
