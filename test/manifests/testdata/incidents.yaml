@@ -22,6 +22,10 @@ tests:
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+5x60}
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+0x54 1+0x5}
+  - {series: 'shortlink_clicks_unstored_age_seconds{pod="r"}', values: 8+0x54 60+60x5}
+  - {series: 'shortlink_click_fold_lag_seconds{pod="r"}', values: 45+0x60}
+  - {series: 'shortlink_clicks_dropped_total{pod="r"}', values: 5+0x60}
+  - {series: 'shortlink_clicks_without_detail_total{pod="r"}', values: 5+0x60}
   - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 70+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   - {series: 'shortlink_stats_dsn_valid{job="shortlink-redirector",pod="r"}', values: 1+0x60}
@@ -54,6 +58,10 @@ tests:
   - {series: 'shortlink_grants_total{origin="Generated"}', values: 0+10x60}
   - {series: 'shortlink_collisions_total', values: 0+30x60}
   - {series: 'shortlink_click_batches_total{result="failed",pod="r"}', values: 0+6x60}
+  - {series: 'shortlink_clicks_unstored_age_seconds{pod="r"}', values: 0+60x60}
+  - {series: 'shortlink_click_fold_lag_seconds{pod="r"}', values: 0+60x60}
+  - {series: 'shortlink_clicks_dropped_total{pod="r"}', values: 0+1x60}
+  - {series: 'shortlink_clicks_without_detail_total{pod="r"}', values: 0+1x60}
   - {series: 'go_gc_heap_live_bytes{job="shortlink-redirector",pod="r"}', values: 85+0x60}
   - {series: 'go_gc_gomemlimit_bytes{job="shortlink-redirector",pod="r"}', values: 100+0x60}
   - {series: 'shortlink_stats_dsn_valid{job="shortlink-redirector",pod="r"}', values: 0+0x60}
@@ -76,6 +84,10 @@ tests:
     - {labels: '{alertname="ShortlinkCodesColliding"}', value: 1}
     - {labels: '{alertname="ShortlinkMemoryNearLimit"}', value: 1}
     - {labels: '{alertname="ShortlinkClicksNotStored"}', value: 1}
+    - {labels: '{alertname="ShortlinkClicksWaiting"}', value: 1}
+    - {labels: '{alertname="ShortlinkClickFoldLagging"}', value: 1}
+    - {labels: '{alertname="ShortlinkClicksDropped"}', value: 1}
+    - {labels: '{alertname="ShortlinkClickDetailsLost"}', value: 1}
     - {labels: '{alertname="ShortlinkStatisticsDSNInvalid"}', value: 1}
     - {labels: '{alertname="ShortlinkLinksTooLarge"}', value: 1}
     - {labels: '{alertname="ShortlinkServingSnapshot"}', value: 1}

@@ -91,6 +91,32 @@ spec:
         severity: warning
       annotations:
         summary: '{{ $labels.pod }} keeps failing to write clicks to the statistics database.'
+    - alert: ShortlinkClicksWaiting
+      expr: max by (pod) (shortlink_clicks_unstored_age_seconds) > 300
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} has had clicks only in memory for {{ $value | humanizeDuration }}.'
+    - alert: ShortlinkClickFoldLagging
+      expr: max(shortlink_click_fold_lag_seconds) > 300
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: 'Reports lack the clicks of the last {{ $value | humanizeDuration }}, which wait in the journal.'
+    - alert: ShortlinkClicksDropped
+      expr: sum by (pod) (increase(shortlink_clicks_dropped_total[15m])) > 0
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $labels.pod }} had no memory left to count some clicks.'
+    - alert: ShortlinkClickDetailsLost
+      expr: sum by (pod) (increase(shortlink_clicks_without_detail_total[15m])) > 0
+      labels:
+        severity: info
+      annotations:
+        summary: '{{ $labels.pod }} counted some clicks without details such as their referrer.'
     - alert: ShortlinkStatisticsDSNInvalid
       expr: min by (job, pod) (shortlink_stats_dsn_valid) == 0
       for: 5m
