@@ -39,4 +39,4 @@ trap 'exit 130' INT TERM HUP
 "$TEST_CLUSTER" up
 "$TEST_CLUSTER" load bin/shortlink.tar
 # shellcheck disable=SC2016 # $KUBECONFIG must be expanded by the inner shell, where "exec" has set it
-"$TEST_CLUSTER" exec env E2E_IMG="$E2E_IMG" E2E_INGRESS=127.0.0.1:80 E2E_OWN_NODE=yes sh -c 'E2E_KUBECONFIG=$KUBECONFIG exec "$@"' sh "$@"
+"$TEST_CLUSTER" exec env E2E_IMG="$E2E_IMG" E2E_INGRESS=127.0.0.1:80 E2E_OWN_NODE=yes hack/with-postgres.sh sh -c 'E2E_KUBECONFIG=$KUBECONFIG exec "$@"' sh "$@"

@@ -55,4 +55,8 @@ var _ = Describe("Installed by Helm", Ordered, ContinueOnFailure, Label("helm"),
 	It("keeps every short URL through uninstall and install", func(ctx context.Context) {
 		expectReinstallKeepsLinks(ctx, team, func() { uninstall(ctx) }, func() { install(ctx) })
 	})
+
+	It("counts clicks in PostgreSQL, and reports them through the REST API and on the info page", func(ctx context.Context) {
+		expectStatistics(ctx, team, func(values string) { release(ctx, "upgrade", "--set="+values) })
+	})
 })

@@ -45,8 +45,11 @@ func pods(ctx context.Context, labels client.MatchingLabels) []corev1.Pod {
 
 func podNames(ctx context.Context) []string {
 	GinkgoHelper()
-	var names []string
-	for _, pod := range pods(ctx, nil) {
+	return namesOf(pods(ctx, nil))
+}
+
+func namesOf(pods []corev1.Pod) (names []string) {
+	for _, pod := range pods {
 		names = append(names, pod.Name)
 	}
 	return names
