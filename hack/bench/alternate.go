@@ -12,6 +12,8 @@ import (
 type contender struct {
 	pids []int
 	work func(context.Context) error
+	// extra makes the contender's turns longer than the slice.
+	extra time.Duration
 }
 
 // alternate runs the contenders in turn, each for one time slice while the others' processes are
@@ -39,7 +41,7 @@ func alternate(ctx context.Context, slice time.Duration, contenders ...contender
 			select {
 			case failure := <-working[i]:
 				err, working[i], left = errors.Join(err, failure), nil, left-1
-			case <-time.After(slice):
+			case <-time.After(slice + c.extra):
 			}
 			c.signal(syscall.SIGSTOP)
 			ran[i] += time.Since(started)

@@ -129,7 +129,8 @@ func (c *cluster) runRedirector(ctx context.Context, prefix []string, flags ...s
 	if err != nil {
 		return server{}, err
 	}
-	p, err := c.run(ctx, prefix, local.RedirectorAccount, append([]string{"redirector", "--bind-address", address, "--drain-period", "0s"}, flags...)...)
+	p, err := c.run(ctx, prefix, local.RedirectorAccount, append([]string{"redirector", "--bind-address", address, "--drain-period", "0s",
+		"--trusted-proxies", "127.0.0.1", "--country-header", "X-Country"}, flags...)...)
 	if err != nil {
 		return server{}, err
 	}

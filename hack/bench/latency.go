@@ -28,7 +28,7 @@ func (b *bench) latency(ctx context.Context) error {
 	}{
 		{"no statistics", "", 0, 2 * time.Second},
 		{"no statistics, 100 changes a second", "", 100, 5 * time.Second},
-		{"PostgreSQL on wrk's core", b.postgres, 0, flushInterval},
+		{"PostgreSQL on wrk's core", b.postgres, 0, 5 * flushInterval},
 	} {
 		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", trial.database)
 		if err != nil {
@@ -38,7 +38,7 @@ func (b *bench) latency(ctx context.Context) error {
 		p99 := func(s server) func() (float64, error) {
 			return func() (float64, error) { return b.p99While(ctx, c, trial.changesPerSecond, half, s) }
 		}
-		values, err := takeTurns(b.rounds*int(flushInterval/trial.duration), p99(redirector), p99(nginx))
+		values, err := takeTurns(b.rounds*max(1, int(flushInterval/trial.duration)), p99(redirector), p99(nginx))
 		if err != nil {
 			return err
 		}

@@ -75,6 +75,7 @@ type loadResult struct {
 
 // startLoad starts wrk. The returned contender's work waits for wrk to finish, and then fills in result.
 func (b *bench) startLoad(ctx context.Context, l load, to server, result *loadResult) (contender, error) {
+	b.loads++
 	var codes strings.Builder
 	for _, e := range l.entries {
 		codes.WriteString(e.code + "\n")
@@ -84,7 +85,7 @@ func (b *bench) startLoad(ctx context.Context, l load, to server, result *loadRe
 		return contender{}, err
 	}
 	command := append(onCore(loadCore), "wrk", "-t1", "-c", strconv.Itoa(l.connections), "-d", fmt.Sprint(l.duration.Seconds()),
-		"-s", script, "http://"+to.address, "--", host, codesFile, fmt.Sprint(l.pause.Milliseconds()))
+		"-s", script, "http://"+to.address, "--", host, codesFile, fmt.Sprint(l.pause.Milliseconds()), strconv.Itoa(b.loads))
 	var output strings.Builder
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = &output, &output

@@ -37,6 +37,8 @@ type bench struct {
 	dir      string
 	clusters map[int]*cluster
 	figures  []figure
+	// loads and databases count those that were started, which gives each a seed or a name of its own.
+	loads, databases int
 }
 
 // part is a group of measurements that can be chosen by name.
@@ -53,6 +55,8 @@ var parts = []part{
 	{"start", (*bench).start},
 	{"memory", (*bench).memory},
 	{"lists", (*bench).lists},
+	{"reports", (*bench).reports},
+	{"clicks", (*bench).clicks},
 	{"change", (*bench).changeCost},
 	{"cpu", (*bench).redirectCPU},
 	{"latency", (*bench).latency},
@@ -62,7 +66,7 @@ func main() {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	err := run(ctx)
 	cancel()
 	stop()

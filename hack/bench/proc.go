@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -104,4 +105,17 @@ func deprioritizeControlPlanes(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// processStat returns a process's parent, and the CPU time of the process and of its children that have ended.
+func processStat(pid int) (parent int, cpu time.Duration, err error) {
+	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, 0, err
+	}
+	// The fields after the command's name are the state, the parent, nine others, and four times in hundredths of a second.
+	fields := strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:]))
+	var times [4]int64
+	_, err = fmt.Sscan(fields[1]+" "+strings.Join(fields[11:15], " "), &parent, &times[0], &times[1], &times[2], &times[3])
+	return parent, time.Duration(times[0]+times[1]+times[2]+times[3]) * 10 * time.Millisecond, err
 }

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 )
 
-// flushInterval is the default of --stats-flush-interval. A run with statistics gives the redirector
-// about that much load, so that its cost includes one whole flush.
+// flushInterval is the default of --stats-flush-interval.
 const flushInterval = 10 * time.Second
+
+// While CPU is compared, the redirector gets load for four fifths of the time, and nginx for the rest. Its flush
+// interval is stretched to match, so that a flush has as many clicks as it would have by default.
+const (
+	nginxTurn, redirectorTurn = 50 * time.Millisecond, 200 * time.Millisecond
+	stretchedInterval         = flushInterval * 5 / 4
+)
 
 func (b *bench) redirectCPU(ctx context.Context) error {
 	for _, size := range []int{smallSize, largeSize} {
@@ -28,33 +33,25 @@ func (b *bench) redirectCPUAt(ctx context.Context, size int) error {
 	}
 	defer stop()
 
-	type setup struct {
-		name, database string
-		rounds         int
-	}
-	setups := []setup{{"no statistics", "", b.rounds}}
-	if size == largeSize {
-		// At this size it takes over a minute to store a click for every link, so one round must do.
-		setups = append(setups, setup{"PostgreSQL", b.postgres, 1})
-	} else {
-		setups = append(setups, setup{"PostgreSQL", b.postgres, b.rounds}, setup{"SQLite", "sqlite:" + filepath.Join(b.dir, "clicks.db"), 1})
-	}
-	for _, statistics := range setups {
-		// The redirector and nginx each get load for half of the time. Doubling the interval
-		// therefore gives a flush as many clicks as it would have by default.
-		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", statistics.database, "--stats-flush-interval", (2 * flushInterval).String())
+	for _, statistics := range []databaseKind{noDatabase, postgreSQL, sqlite} {
+		dsn, err := b.newDatabase(ctx, statistics)
 		if err != nil {
 			return err
 		}
-		l := load{entries: c.entries, connections: 64, duration: 2*flushInterval - 2*time.Second}
-		if statistics.database == "" {
-			l.duration /= 3
+		redirector, err := c.runPinnedRedirector(ctx, "--stats-database", dsn, "--stats-flush-interval", stretchedInterval.String())
+		if err != nil {
+			return err
+		}
+		// Five flushes take long enough to even out the machine's speed, so they get one round.
+		l, rounds := load{entries: c.entries, connections: 64, duration: 5 * stretchedInterval}, 1
+		if statistics == noDatabase {
+			l.duration, rounds = 8*time.Second, b.rounds
 		}
 		f := figure{
-			name: fmt.Sprintf("Speed by CPU per redirect, %d links, %s", size, statistics.name), unit: "µs",
+			name: fmt.Sprintf("Speed by CPU per redirect, %d links, %s", size, statistics), unit: "µs",
 			against: "nginx", inverse: true,
 		}
-		for range statistics.rounds {
+		for range rounds {
 			costs, err := b.cpuPerRedirect(ctx, l, redirector, nginx)
 			if err != nil {
 				return err
@@ -77,7 +74,7 @@ func (c *cluster) runPinnedRedirector(ctx context.Context, flags ...string) (ser
 }
 
 // cpuPerRedirect returns the CPU microseconds per redirect of the redirector and of nginx. The redirector's
-// figure includes storing the clicks, even if that goes on after the load has ended.
+// figure includes flushing and folding the clicks, even if that goes on after the load has ended.
 func (b *bench) cpuPerRedirect(ctx context.Context, l load, redirector, nginx server) (costs [2]float64, err error) {
 	var results [2]loadResult
 	took, err := cpuDuring(func() error {
@@ -89,7 +86,8 @@ func (b *bench) cpuPerRedirect(ctx context.Context, l load, redirector, nginx se
 			}
 			loads = append(loads, wrk)
 		}
-		_, err := alternate(ctx, 100*time.Millisecond, loads...)
+		loads[0].extra = redirectorTurn - nginxTurn
+		_, err := alternate(ctx, nginxTurn, loads...)
 		return errors.Join(err, redirector.awaitFlush(ctx))
 	}, redirector.pid, nginx.pid)
 	for i := range took {
@@ -98,8 +96,8 @@ func (b *bench) cpuPerRedirect(ctx context.Context, l load, redirector, nginx se
 	return costs, err
 }
 
-// awaitFlush waits until every click is stored. It fails if the redirector dropped clicks or their
-// details, since doing less work would make it look faster than it is.
+// awaitFlush waits until every click is stored and folded. It fails if the redirector dropped clicks or
+// their details, since doing less work would make it look faster than it is.
 func (s server) awaitFlush(ctx context.Context) error {
 	if s.process == nil {
 		return nil
@@ -107,15 +105,20 @@ func (s server) awaitFlush(ctx context.Context) error {
 	if _, err := s.process.Metric(ctx, "shortlink_click_tallies"); err != nil {
 		return nil //nolint:nilerr // a redirector with no database lacks this metric, and has nothing to flush
 	}
-	for {
-		waiting, err := s.process.Metric(ctx, "shortlink_clicks_unstored")
-		if err != nil {
-			return err
-		} else if waiting == 0 {
-			break
+	for _, series := range []string{"shortlink_clicks_unstored", "shortlink_click_fold_lag_seconds"} {
+		for waiting := 1.0; waiting > 0; {
+			// Poll rarely, because serving /metrics adds to the CPU time being measured. The lag is also up to 2 s old.
+			time.Sleep(3 * time.Second)
+			var err error
+			if waiting, err = s.process.Metric(ctx, series); err != nil {
+				return err
+			}
 		}
-		time.Sleep(4 * time.Second) // Poll rarely, because serving /metrics adds to the CPU time being measured.
 	}
+	return s.checkNothingLost(ctx)
+}
+
+func (s server) checkNothingLost(ctx context.Context) error {
 	for _, series := range []string{"shortlink_clicks_dropped_total", "shortlink_clicks_without_detail_total", `shortlink_click_batches_total{result="failed"}`} {
 		if n, err := s.process.Metric(ctx, series); err != nil || n > 0 {
 			return errors.Join(err, fmt.Errorf("%s is %v", series, n))
