@@ -28,8 +28,10 @@ type dialect interface {
 	newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOption) (*goose.Provider, error)
 	// texts returns a query for the strings in the JSON array $1.
 	texts() string
-	// prepareMaintenance is called at the start of each transaction that folds or prunes.
-	prepareMaintenance(ctx context.Context, tx *sql.Tx) error
+	// beginWrite is called at the start of each transaction.
+	beginWrite(ctx context.Context, tx *sql.Tx) error
+	// letOthersWrite is called between the transactions of a fold or of pruning.
+	letOthersWrite()
 
 	insertEntries(ctx context.Context, tx *sql.Tx, entries []entry, written int64) error
 	// readRecent calls use for each code, with its recent buckets or "".

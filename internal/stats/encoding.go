@@ -15,7 +15,7 @@ import (
 //	entry    = a blob whose body has, for each record: the code's key as a text, the time of its last click, counts
 const formatVersion = 1
 
-var errUnreadable = errors.New("a row is damaged, or was written by a later version of shortlink: upgrade, or restore the database")
+var errUnreadable = errors.New("its clicks are damaged, or were written by a later version of shortlink: upgrade, or erase the namespace's counts")
 
 // encoder writes blobs, and reuses its memory from one to the next. Its zero value is ready to use.
 type encoder struct {

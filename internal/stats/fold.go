@@ -3,6 +3,7 @@ package stats
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/clock"
@@ -11,8 +12,9 @@ import (
 )
 
 const (
-	// codesPerStep is how many codes one transaction changes.
-	codesPerStep = 256
+	// One transaction ends at either of these limits. A code can have thousands of records after an outage.
+	codesPerStep   = 256
+	recordsPerStep = 4096
 	// maxRecentBytes is the size above which a code's recent buckets are due to move to its history.
 	// PostgreSQL stores a smaller row without compressing it.
 	maxRecentBytes = 1500
@@ -21,7 +23,8 @@ const (
 // pendingCode is a code that has records in a round.
 type pendingCode struct {
 	Code
-	records *pendingRecord
+	records     *pendingRecord
+	recordCount int
 	// position is that of the round once this code is done.
 	position position
 }
@@ -104,8 +107,9 @@ func (f *folding) foldRound(ctx context.Context, r *round) error {
 		}
 		entries, waiting = entries[n:], append(waiting, r.from.notDone(s, codes)...)
 		done := 0
-		for step := range slices.Chunk(waiting, codesPerStep) {
-			if len(step) < codesPerStep && len(entries) > 0 {
+		for done < len(waiting) {
+			step, full := firstStep(waiting[done:])
+			if !full && len(entries) > 0 {
 				break
 			}
 			err := f.database.advance(ctx, r, step[len(step)-1].position, f.clock.Now(), func(tx *sql.Tx) error { return f.step(ctx, tx, step) })
@@ -117,6 +121,17 @@ func (f *folding) foldRound(ctx context.Context, r *round) error {
 		waiting = slices.Delete(waiting, 0, done)
 	}
 	return f.database.endRound(ctx, r, f.clock.Now())
+}
+
+// firstStep returns the first codes that one transaction can take, and whether they reach one of its limits.
+func firstStep(codes []pendingCode) (step []pendingCode, full bool) {
+	records := 0
+	for i := range codes {
+		if records += codes[i].recordCount; records >= recordsPerStep || i+1 == codesPerStep {
+			return codes[:i+1], true
+		}
+	}
+	return codes, false
 }
 
 // notDone returns those of a scope's codes that come after the position.
@@ -146,10 +161,11 @@ func (f *folding) pendingCodes(entries []markedEntry) ([]pendingCode, error) {
 				codes = append(codes, pendingCode{Code: Code{e.domain, e.namespace, key}, position: position{e.scope, place + 1}})
 			}
 			codes[place].records = &pendingRecord{entry: entry, text: text, next: codes[place].records}
+			codes[place].recordCount++
 			f.pacer.Step()
 		}
 		if entry.err != nil {
-			return nil, entry.err
+			return nil, fmt.Errorf("the journal of namespace %q in domain %q: %w", e.namespace, e.domain, entry.err)
 		}
 	}
 	// This takes time by the number of codes. Clearing the map would take it by the largest scope so far.
@@ -164,8 +180,7 @@ func (f *folding) pendingCodes(entries []markedEntry) ([]pendingCode, error) {
 func (f *folding) step(ctx context.Context, tx *sql.Tx, codes []pendingCode) error {
 	f.changes, f.blobs = f.changes[:0], f.blobs[:0]
 	err := f.database.dialect.readRecent(ctx, tx, codes, func(code *pendingCode, recent string) error {
-		defer f.pacer.Step()
-		return f.addChange(code, recent)
+		return code.explain(f.addChange(code, recent))
 	})
 	if err != nil {
 		return err
@@ -188,6 +203,7 @@ func (f *folding) addChange(code *pendingCode, recent string) (err error) {
 		}
 		change.total.add(r)
 		f.timeline = f.arena.insert(f.timeline, bucketAt(windows[TwoHours], r.time, r.counts))
+		f.pacer.Step()
 	}
 	start := len(f.blobs)
 	f.blobs = f.encoder.appendTimeline(f.blobs, f.timeline)

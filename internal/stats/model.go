@@ -1,6 +1,9 @@
 package stats
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Code is what clicks are counted against. It leaves out the link's name, so renaming a link keeps its
 // clicks. It includes the namespace, so a code that is released to another namespace does not take its
@@ -9,6 +12,14 @@ type Code struct {
 	Domain, Namespace string
 	// Key is the code's lookup key.
 	Key string
+}
+
+// explain names the code in an error. It returns nil for nil.
+func (c *Code) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("code %q of namespace %q in domain %q: %w", c.Key, c.Namespace, c.Domain, err)
 }
 
 // Dimension is a way to break clicks down.

@@ -29,12 +29,14 @@ func (postgres) newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOp
 
 func (postgres) texts() string { return "SELECT jsonb_array_elements_text($1::text::jsonb)" }
 
-func (postgres) prepareMaintenance(ctx context.Context, tx *sql.Tx) error {
-	// The timeout frees the locks of a process that freezes or loses its connection. Sequential scans are
-	// discouraged because a plan that was made while a table was small would go on reading all of it.
+func (postgres) beginWrite(ctx context.Context, tx *sql.Tx) error {
+	// The timeout frees the locks of a process that freezes, or whose connection breaks unnoticed by the server.
+	// Sequential scans are discouraged because a plan that was made while a table was small would go on reading all of it.
 	_, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`)
 	return err
 }
+
+func (postgres) letOthersWrite() {}
 
 // column returns one field of each row.
 func column[Row, Field any](rows []Row, field func(*Row) Field) []Field {

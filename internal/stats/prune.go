@@ -20,16 +20,17 @@ const (
 // Prune deletes the details that are too old for any period, and the records of writers that have been
 // gone for a month. It works in short transactions, and can be interrupted at any point.
 func (d *database) Prune(ctx context.Context, now time.Time) error {
-	if err := d.pruneCodes(ctx, now); err != nil {
+	p := &pruning{now: now}
+	if err := d.pruneCodes(ctx, p); err != nil {
 		return err
 	}
 	if err := d.pruneLegacy(ctx, now); err != nil {
 		return err
 	}
-	return d.write(ctx, "deleting old writers", func(tx *sql.Tx) error {
+	return errors.Join(p.unreadable, d.write(ctx, "deleting old writers", func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM shortlink_writers WHERE seen < $1`, windows[Month].from(now))
 		return err
-	})
+	}))
 }
 
 // pruning is the work of one process on the codes that are due.
@@ -39,12 +40,13 @@ type pruning struct {
 	arena   arena
 	decoder decoder
 	encoder encoder
+	// unreadable describes a code that was skipped, so that it does not stop the pruning of others.
+	unreadable error
 }
 
-func (d *database) pruneCodes(ctx context.Context, now time.Time) error {
-	p := &pruning{now: now}
+func (d *database) pruneCodes(ctx context.Context, p *pruning) error {
 	for {
-		due, err := d.dueCodes(ctx, now)
+		due, err := d.dueCodes(ctx, p.now)
 		if err != nil {
 			return err
 		}
@@ -53,7 +55,7 @@ func (d *database) pruneCodes(ctx context.Context, now time.Time) error {
 				return err
 			}
 		}
-		if len(due) < maxListedCodes {
+		if len(due) < maxListedCodes || p.unreadable != nil {
 			return nil
 		}
 	}
@@ -109,7 +111,8 @@ ON CONFLICT (domain, namespace, code) DO UPDATE SET history = excluded.history`
 	var t timeline
 	for _, blob := range []string{history.String, recent.String} {
 		if t, err = p.decoder.addTimeline(t, blob, &p.arena); err != nil {
-			return err
+			p.unreadable = code.explain(err)
+			return nil //nolint:nilerr // Prune reports it when the other codes are done.
 		}
 	}
 	t = p.arena.age(t, p.now)

@@ -89,6 +89,7 @@ FROM shortlink_codes AS c WHERE domain = $2 AND namespace = $3 AND code IN (%s)`
 	return eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
 		args{&lastClick, &recent, &history}, func() error {
 			report.noteClick(lastClick)
+			report.shrink()
 			for _, text := range []string{recent.String, history.String} {
 				for blob.open(text); blob.rest != ""; memory.reset() {
 					report.addBucket(blob.bucket(&memory))
@@ -153,7 +154,24 @@ func (r *reportBuilder) addToSums(period Period, all counts) {
 		if sums[c.dimension] == nil {
 			sums[c.dimension] = map[string]int64{}
 		}
-		sums[c.dimension][storable(c.value)] += c.clicks
+		sums[c.dimension][c.value] += c.clicks
+	}
+}
+
+// shrink drops the rarest values so far, and copies the others out of the rows that they were read from. So a
+// link with many codes needs memory for only one of them at a time.
+func (r *reportBuilder) shrink() {
+	for period := range r.sums {
+		for id, values := range r.sums[period] {
+			if len(values) == 0 {
+				continue
+			}
+			kept := map[string]int64{}
+			for _, c := range mostClicked(values, 10*MaxValues) {
+				kept[c.Value] = c.Clicks
+			}
+			r.sums[period][id] = kept
+		}
 	}
 }
 
@@ -170,21 +188,30 @@ func (r *reportBuilder) finish() *Report {
 					summary.Clicks[Kind(strings.Clone(kind))] = clicks
 				}
 			} else if len(values) > 0 {
-				summary.Top[dimensions[id]] = mostClicked(values)
+				summary.Top[dimensions[id]] = mostClicked(asText(values), MaxValues)
 			}
 		}
 	}
 	return &report
 }
 
+// asText makes values fit to show. A target that was cut short can end in part of a character.
+func asText(values map[string]int64) map[string]int64 {
+	texts := make(map[string]int64, len(values))
+	for value, clicks := range values {
+		texts[storable(value)] += clicks
+	}
+	return texts
+}
+
 // mostClicked copies the values that it returns, so that a cached report does not keep whole rows in memory.
-func mostClicked(values map[string]int64) []Count {
+func mostClicked(values map[string]int64, limit int) []Count {
 	top := make([]Count, 0, len(values))
 	for value, clicks := range values {
 		top = append(top, Count{value, clicks})
 	}
 	slices.SortFunc(top, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Value, b.Value)) })
-	top = slices.Clone(top[:min(len(top), MaxValues)])
+	top = slices.Clone(top[:min(len(top), limit)])
 	for i := range top {
 		top[i].Value = strings.Clone(top[i].Value)
 	}

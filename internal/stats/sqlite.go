@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/pressly/goose/v3"
 
@@ -21,7 +22,10 @@ func (sqlite) newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOpti
 
 func (sqlite) texts() string { return "SELECT value FROM json_each($1)" }
 
-func (sqlite) prepareMaintenance(context.Context, *sql.Tx) error { return nil }
+func (sqlite) beginWrite(context.Context, *sql.Tx) error { return nil }
+
+// letOthersWrite leaves a gap for other processes, which can only poll for the write lock.
+func (sqlite) letOthersWrite() { time.Sleep(5 * time.Millisecond) }
 
 // eachPrepared prepares a statement, and calls use with it for each row.
 func eachPrepared[Row any](ctx context.Context, tx *sql.Tx, statement string, rows []Row, use func(context.Context, *sql.Stmt, *Row) error) error {

@@ -46,6 +46,9 @@ func (d *database) write(ctx context.Context, doing string, work func(*sql.Tx) e
 			return err
 		}
 		defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+		if err := d.dialect.beginWrite(ctx, tx); err != nil {
+			return err
+		}
 		if err := work(tx); err != nil {
 			return err
 		}
@@ -55,12 +58,8 @@ func (d *database) write(ctx context.Context, doing string, work func(*sql.Tx) e
 
 // maintain is write for a transaction that folds or prunes.
 func (d *database) maintain(ctx context.Context, doing string, work func(*sql.Tx) error) error {
-	return d.write(ctx, doing, func(tx *sql.Tx) error {
-		if err := d.dialect.prepareMaintenance(ctx, tx); err != nil {
-			return err
-		}
-		return work(tx)
-	})
+	defer d.dialect.letOthersWrite()
+	return d.write(ctx, doing, work)
 }
 
 // args are the parameters of a statement, or the variables that its columns are read into.

@@ -36,6 +36,18 @@ func TestDetailIsGivenUpBeforeTotals(t *testing.T) {
 	}
 }
 
+func TestMadeUpReferrersLeaveRoomForOtherDetails(t *testing.T) {
+	counter, codes, now := NewCounter(prometheus.NewRegistry()), make([]stats.Code, 25), time.Now()
+	for i := range 60_000 {
+		counter.Count(&Click{Code: &codes[i%len(codes)], Time: now, Kind: stats.Person, Referrer: strconv.Itoa(i)})
+	}
+	counter.Count(&Click{Code: &codes[0], Time: now, Kind: stats.Person, Country: "DE"})
+	taken := counter.take()
+	if rows := taken.appendRows(nil, &taken.tallies[0]); rows[len(rows)-1].Value != "DE" {
+		t.Errorf("the last of %d rows is %+v", len(rows), rows[len(rows)-1])
+	}
+}
+
 func TestAClickIsUnstoredUntilItIsInTheDatabase(t *testing.T) {
 	c, code := NewCounter(prometheus.NewRegistry()), &stats.Code{}
 	clickAgo := func(age time.Duration) { c.Count(&Click{Code: code, Time: time.Now().Add(-age), Kind: stats.Bot}) }

@@ -15,6 +15,8 @@ const (
 	maxDetails         = 50_000
 	maxDetailsPerTally = 2_000
 	maxDetailCounts    = 1_500_000
+	// Only referrers can be made up at will. The other details may pass the first two limits by this much.
+	reservedDetails = 2_000
 	// Past this limit, a click that needs a new tally is dropped.
 	maxTallies = 400_000
 )
@@ -137,10 +139,14 @@ func (s *sheet) tallyFor(click *Click) *tally {
 
 // addDetail reports whether there was room for the detail.
 func (s *sheet) addDetail(t *tally, dimension int, value string) bool {
-	hasRoom := len(t.details) < maxDetailsPerTally && s.detailCounts < maxDetailCounts
+	reserve := reservedDetails
+	if breakdowns[dimension] == stats.ByReferrer {
+		reserve = 0
+	}
+	hasRoom := len(t.details) < maxDetailsPerTally+reserve && s.detailCounts < maxDetailCounts
 	place, known := s.detailPlaces[dimension][value]
 	if !known {
-		if !hasRoom || len(s.details) == maxDetails {
+		if !hasRoom || len(s.details) >= maxDetails+reserve {
 			return false
 		}
 		kept := detail{breakdowns[dimension], strings.Clone(value)}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -112,15 +113,15 @@ func (s *Server) address(ctx *fasthttp.RequestCtx) netip.Addr {
 
 // country returns the code that a trusted proxy sent, or else that of the visitor's address, or "".
 func (s *Server) country(ctx *fasthttp.RequestCtx) string {
+	const unknown = "XX" // as Cloudflare sends it
+	var told string
 	if s.options.CountryHeader != "" && s.options.TrustedProxies.Trust(peer(ctx)) {
-		if country := visitor.Country(header(ctx, s.options.CountryHeader)); country != "" {
-			return country
-		}
+		told = visitor.Country(header(ctx, s.options.CountryHeader))
 	}
-	if s.options.GeoIP == nil {
-		return ""
+	if s.options.GeoIP == nil || told != "" && told != unknown {
+		return told
 	}
-	return s.options.GeoIP.Country(s.address(ctx))
+	return cmp.Or(s.options.GeoIP.Country(s.address(ctx)), told)
 }
 
 func (s *Server) describeVisitor(ctx *fasthttp.RequestCtx, link index.LinkID) route.Visitor {

@@ -188,6 +188,32 @@ var _ = DescribeTableSubtree("Each click counts once", func(newDatabase func(con
 		Expect(number(ctx, db, "SELECT CAST(SUM(people) AS bigint) FROM shortlink_codes")).To(Equal(2*10+2*2000), "the other namespaces keep their clicks")
 	})
 
+	It("in short steps, although a few codes have a long backlog", func(ctx context.Context) {
+		codes, now := newCampaign(30), time.Now()
+		backlog := stats.Batch{Writer: "w", Sequence: 1}
+		for i := range 1000 {
+			backlog.Rows = append(backlog.Rows, codes.batch(i, now).Rows...)
+		}
+		Expect(store.Add(ctx, backlog, now)).To(Succeed())
+		folded := map[int]bool{}
+		Expect(newFolderWithClock(store, func() time.Time {
+			folded[number(ctx, db, "SELECT COUNT(*) FROM shortlink_codes")] = true
+			return now
+		}).Fold(ctx)).To(Succeed())
+		Expect(len(folded)).To(BeNumerically(">=", 6), "30,000 records take several transactions")
+		codes.expectClicks(ctx, store, 1000)
+	})
+
+	It("and a damaged row is named, and does not stop the pruning of others", func(ctx context.Context) {
+		codes, now := newCampaign(30), time.Now()
+		Expect(flushAndFold(ctx, store, codes.batch(1, now.Add(-4*time.Hour)), now)).To(Succeed())
+		Expect(db.ExecContext(ctx, "UPDATE shortlink_codes SET recent = $1 WHERE code = 'code-0'", []byte{2})).Error().NotTo(HaveOccurred())
+		named := MatchError(ContainSubstring(`code "code-0" of namespace "blog" in domain "default"`))
+		Expect(store.Prune(ctx, now)).To(named)
+		Expect(number(ctx, db, "SELECT COUNT(*) FROM shortlink_histories")).To(Equal(len(codes) - 1))
+		Expect(flushAndFold(ctx, store, codes.batch(2, now), now)).To(named)
+	})
+
 	It("and a flush does not wait for pruning", func(ctx context.Context) {
 		codes, now := newCampaign(3000), time.Now()
 		Expect(flushAndFold(ctx, store, codes.batch(1, now.Add(-4*time.Hour)), now)).To(Succeed())
@@ -230,6 +256,18 @@ var _ = Describe("With PostgreSQL", func() {
 			Expect(finished && requests < 30).To(BeFalse(), "a flush and a fold take more requests than that")
 		}
 	})
+
+	It("a flush is not held up for ever by its own earlier attempt, which the server believes to be alive", func(ctx context.Context) {
+		dsn, codes, now := newPostgres(ctx), newCampaign(30), time.Now()
+		relay := newRelay(ctx, dsn)
+		store := open(relay.dsn)
+		Expect(store.Migrate(ctx)).To(Succeed())
+		relay.set(cutOff)
+		Expect(store.Add(ctx, codes.batch(1, now), now)).NotTo(Succeed())
+		relay.set(healthy)
+		Expect(flushAndFold(ctx, store, codes.batch(1, now), now)).To(Succeed())
+		codes.expectClicks(ctx, store, 1)
+	}, SpecTimeout(time.Minute))
 
 	It("a flush waits neither for another replica's flush, nor for a fold or an earlier release that has frozen", func(ctx context.Context) {
 		dsn, now := newPostgres(ctx), time.Now()

@@ -19,6 +19,7 @@ const (
 	down                // connections are cut
 	silent              // requests get no answer
 	losingReplies       // a commit is carried out, and its answer is lost
+	cutOff              // a commit never arrives, and the server does not learn that its client has gone
 	dying               // one request is carried out and its answer is lost, and then connections are cut
 )
 
@@ -83,6 +84,11 @@ func (r *relay) forward(ctx context.Context, client net.Conn, address string) {
 		switch f := fault(r.fault.Load()); {
 		case f == down:
 			r.affected.Add(1)
+			return
+		case f == cutOff && bytes.Contains(buffer[:n], []byte("commit\x00")):
+			r.affected.Add(1)
+			_ = client.Close()
+			<-ctx.Done()
 			return
 		case f == dying:
 			switch request := r.affected.Add(1); {

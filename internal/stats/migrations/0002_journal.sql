@@ -21,7 +21,8 @@ CREATE TABLE shortlink_codes (
     automated      bigint NOT NULL,
     last_click     bigint NOT NULL,
     last_automated bigint NOT NULL,
-    -- When pruning next has work to do for this code.
+    -- When pruning next has work to do for this code. It has no index, which would cost the fold more than
+    -- a scan every few minutes costs pruning.
     due            bigint NOT NULL,
     -- The buckets that pruning has not yet moved to shortlink_histories.
     recent         bytea  NOT NULL,
