@@ -78,15 +78,20 @@ var _ = It("serves everyone else while one namespace has more large links than f
 	other.getCode(ctx, running)
 
 	By("refusing an evicted link, which keeps its codes and does not fall through to its parent")
-	Eventually(func(g Gomega) {
-		g.Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(nested), nested)).To(Succeed())
-		g.Expect(nested.Status.Conditions).To(ContainElement(And(HaveField("Type", "Stalled"), HaveField("Reason", "TooLarge"))))
-	}).Should(Succeed())
-	Expect(nested.Status).To(And(HaveField("Code", "team/nested"), HaveField("Aliases", aliases)))
-	for _, shortURL := range []string{nested.Status.URL, domain.Spec.URL + "/" + aliases[19]} {
+	nestedURLs := []string{nested.Status.URL, domain.Spec.URL + "/" + aliases[19]}
+	for _, shortURL := range nestedURLs {
 		Eventually(running.redirector.Visiting(shortURL)).Should(harness.Refuse(http.StatusServiceUnavailable))
 		Expect(running.redirector.Visit(shortURL + "/below")).To(harness.Refuse(http.StatusServiceUnavailable))
-		Expect(running.expand(shortURL)).To(Equal(http.StatusServiceUnavailable))
+	}
+	if !fullSize { // The controller and the REST API keep less of a link, so with their shipped limits all of them fit.
+		Eventually(func(g Gomega) {
+			g.Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(nested), nested)).To(Succeed())
+			g.Expect(nested.Status.Conditions).To(ContainElement(And(HaveField("Type", "Stalled"), HaveField("Reason", "TooLarge"))))
+		}).Should(Succeed())
+		Expect(nested.Status).To(And(HaveField("Code", "team/nested"), HaveField("Aliases", aliases)))
+		for _, shortURL := range nestedURLs {
+			Expect(running.expand(shortURL)).To(Equal(http.StatusServiceUnavailable))
+		}
 	}
 	before := len(requests())
 	cluster.CreateLinks(ctx, harness.Link(domain, tenant, "rival", page, harness.WithCode(aliases[0])))
@@ -100,7 +105,7 @@ var _ = It("serves everyone else while one namespace has more large links than f
 	Eventually(cluster.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(parent), parent).Should(Succeed())
 	other.getCode(ctx, running, largest)
 	running.reportPeaks()
-	for _, p := range running.all() {
+	for _, p := range sized(running.all(), []*program{running.redirector}) {
 		Expect(p.Log()).To(ContainSubstring(`"heaviestNamespace":"tenant"`))
 		Expect(strings.Count(p.Log(), "Large links are evicted")).To(BeNumerically("~", 1+sized(3, 15), sized(3, 15)), "the log lines of %s", p.Name)
 	}
