@@ -29,11 +29,7 @@ func (b *bench) clicks(ctx context.Context) error {
 
 func (b *bench) campaign(ctx context.Context, c *cluster, kind databaseKind, replicas, perSecond int) error {
 	defer c.stopAll()
-	dsn, err := b.newDatabase(ctx, kind)
-	if err != nil {
-		return err
-	}
-	store, err := stats.Open(dsn)
+	dsn, store, err := b.newStore(ctx, kind)
 	if err != nil {
 		return err
 	}
@@ -55,10 +51,10 @@ func (b *bench) campaign(ctx context.Context, c *cluster, kind databaseKind, rep
 	if err != nil {
 		return err
 	}
-	// A connection sends a little less than one request for each pause, so there are a fifth more of them.
+	// A connection also waits for each answer and for wrk's turn on its core, so there are two fifths more of them.
 	const pause = 20 * time.Millisecond
 	l := load{entries: slices.Delete(slices.Clone(c.entries), 9, 10), duration: campaignDuration, pause: pause}
-	l.connections = perSecond * 6 / 5 / int(time.Second/pause) / replicas
+	l.connections = perSecond * 7 / 5 / int(time.Second/pause) / replicas
 	results := make([]loadResult, replicas)
 	var sending errgroup.Group
 	for i, redirector := range redirectors {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/shortlink-operator/shortlink/internal/stats"
 )
 
 // databaseKind is where a redirector keeps its statistics.
@@ -41,6 +43,14 @@ func (b *bench) newDatabase(ctx context.Context, kind databaseKind) (string, err
 			return err
 		})
 	}
+}
+
+// newStore opens an empty database.
+func (b *bench) newStore(ctx context.Context, kind databaseKind) (dsn string, store *stats.Store, err error) {
+	if dsn, err = b.newDatabase(ctx, kind); err == nil {
+		store, err = stats.Open(dsn)
+	}
+	return dsn, store, err
 }
 
 func withPostgres(ctx context.Context, dsn string, use func(*pgx.Conn) error) error {

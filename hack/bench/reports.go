@@ -28,11 +28,7 @@ func (b *bench) reportsIn(ctx context.Context, kind databaseKind, links []stats.
 	var measurements []func() (float64, error)
 	var yearBytes int64
 	for _, days := range []int{365, 1} {
-		dsn, err := b.newDatabase(ctx, kind)
-		if err != nil {
-			return err
-		}
-		store, err := stats.Open(dsn)
+		dsn, store, err := b.newStore(ctx, kind)
 		if err != nil {
 			return err
 		}

@@ -26,10 +26,10 @@ var migrations embed.FS
 // dialect is everything that differs between SQLite and PostgreSQL.
 type dialect interface {
 	newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOption) (*goose.Provider, error)
-	// texts returns a query for the strings in the JSON array $1.
-	texts() string
-	// beginWrite is called at the start of each transaction.
-	beginWrite(ctx context.Context, tx *sql.Tx) error
+	// lookUp completes a query in which %s stands for "equals one of the strings in the JSON array $1".
+	lookUp(query string) string
+	// begin is called at the start of each transaction.
+	begin(ctx context.Context, tx *sql.Tx) error
 	// letOthersWrite is called between the transactions of a fold or of pruning.
 	letOthersWrite()
 

@@ -3,7 +3,6 @@ package stats
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"time"
 
@@ -18,12 +17,12 @@ import (
 const maxListedLegacyRows = 50_000
 
 // addLegacy adds the clicks of some codes to a report.
-func (d *database) addLegacy(ctx context.Context, report *reportBuilder, s scope, keys []string) error {
-	const read = `SELECT span, start, dimension, value, clicks FROM shortlink_clicks WHERE domain = $2 AND namespace = $3 AND code IN (%s)`
+func (d *database) addLegacy(ctx context.Context, tx *sql.Tx, report *reportBuilder, s scope, keys []string) error {
+	const read = `SELECT span, start, dimension, value, clicks FROM shortlink_clicks WHERE domain = $2 AND namespace = $3 AND code %s`
 	var span, start int64
 	var dimension Dimension
 	var c count
-	return eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
+	return eachRow(ctx, tx, d.dialect.lookUp(read), args{jsonArray(keys), s.domain, s.namespace},
 		args{&span, &start, &dimension, &c.value, &c.clicks}, func() error {
 			c.dimension = idOf(dimension)
 			if c.isPeople() && span == windows[AllTime].seconds() {
@@ -43,7 +42,7 @@ func (d *database) addLegacy(ctx context.Context, report *reportBuilder, s scope
 }
 
 // addLegacyTotals calls add for each code that has clicks. Its last click is known only to the day.
-func (d *database) addLegacyTotals(ctx context.Context, s scope, keys []string, add func(key string, total storedTotal)) error {
+func (d *database) addLegacyTotals(ctx context.Context, tx *sql.Tx, s scope, keys []string, add func(key string, total storedTotal)) error {
 	const read = `
 SELECT code, value, clicks, COALESCE((
 	SELECT start FROM shortlink_clicks AS daily
@@ -51,11 +50,11 @@ SELECT code, value, clicks, COALESCE((
 		AND daily.dimension = 'kind' AND daily.value = total.value
 	ORDER BY start DESC LIMIT 1), 0)
 FROM shortlink_clicks AS total
-WHERE domain = $2 AND namespace = $3 AND code IN (%s) AND span = 0 AND start = 0 AND dimension = 'kind'`
+WHERE domain = $2 AND namespace = $3 AND code %s AND span = 0 AND start = 0 AND dimension = 'kind'`
 	var key string
 	var lastDay int64
 	kind := count{dimension: kindID}
-	return eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
+	return eachRow(ctx, tx, d.dialect.lookUp(read), args{jsonArray(keys), s.domain, s.namespace},
 		args{&key, &kind.value, &kind.clicks, &lastDay}, func() error {
 			var total storedTotal
 			total.add(record{time: lastDay, counts: counts{kind}})

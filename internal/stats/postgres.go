@@ -27,9 +27,14 @@ func (postgres) newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOp
 	return goose.NewProvider(goose.DialectPostgres, db, files, append(options, goose.WithSessionLocker(locker))...)
 }
 
-func (postgres) texts() string { return "SELECT jsonb_array_elements_text($1::text::jsonb)" }
+// lookUp runs the query once for each string, and OFFSET keeps the planner from turning that into a join. Until a table
+// has been analysed, the planner takes a namespace for one row, and a join then compares each row with every string.
+func (postgres) lookUp(query string) string {
+	return fmt.Sprintf(`
+SELECT found.* FROM (SELECT DISTINCT jsonb_array_elements_text($1::text::jsonb)) AS wanted (key), LATERAL (`+query+` OFFSET 0) AS found`, "= wanted.key")
+}
 
-func (postgres) beginWrite(ctx context.Context, tx *sql.Tx) error {
+func (postgres) begin(ctx context.Context, tx *sql.Tx) error {
 	// The timeout frees the locks of a process that freezes, or whose connection breaks unnoticed by the server.
 	// Sequential scans are discouraged because a plan that was made while a table was small would go on reading all of it.
 	_, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`)

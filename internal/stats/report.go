@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -65,11 +64,11 @@ func (l *Link) scope() scope { return scope{storable(l.Domain), storable(l.Names
 // Report sums a link's clicks.
 func (d *database) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
 	builder := newReportBuilder(now)
-	err := d.run(ctx, "reading clicks", func() error {
-		if err := d.addTimelines(ctx, builder, link.scope(), link.keys()); err != nil {
+	err := d.read(ctx, "reading clicks", func(tx *sql.Tx) error {
+		if err := d.addTimelines(ctx, tx, builder, link.scope(), link.keys()); err != nil {
 			return err
 		}
-		return d.addLegacy(ctx, builder, link.scope(), link.keys())
+		return d.addLegacy(ctx, tx, builder, link.scope(), link.keys())
 	})
 	if err != nil {
 		return nil, err
@@ -78,15 +77,15 @@ func (d *database) Report(ctx context.Context, link Link, now time.Time) (*Repor
 }
 
 // addTimelines reads both tables in one statement, so that it sees each bucket once while pruning moves it.
-func (d *database) addTimelines(ctx context.Context, report *reportBuilder, s scope, keys []string) error {
+func (d *database) addTimelines(ctx context.Context, tx *sql.Tx, report *reportBuilder, s scope, keys []string) error {
 	const read = `
 SELECT last_click, recent, (SELECT history FROM shortlink_histories WHERE (domain, namespace, code) = (c.domain, c.namespace, c.code))
-FROM shortlink_codes AS c WHERE domain = $2 AND namespace = $3 AND code IN (%s)`
+FROM shortlink_codes AS c WHERE domain = $2 AND namespace = $3 AND code %s`
 	var lastClick int64
 	var recent, history sql.NullString
 	var blob decoder
 	var memory arena
-	return eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
+	return eachRow(ctx, tx, d.dialect.lookUp(read), args{jsonArray(keys), s.domain, s.namespace},
 		args{&lastClick, &recent, &history}, func() error {
 			report.noteClick(lastClick)
 			report.shrink()

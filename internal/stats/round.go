@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -98,7 +97,7 @@ RETURNING turn, domain, namespace, codes_done`
 		if _, err := tx.ExecContext(ctx, resetPosition); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE shortlink_journal SET folding = 1 WHERE id IN (%s)`, d.dialect.texts()), jsonArray(ids))
+		_, err = tx.ExecContext(ctx, `UPDATE shortlink_journal SET folding = 1 WHERE id IN (`+d.dialect.lookUp(`SELECT id FROM shortlink_journal WHERE id %s`)+`)`, jsonArray(ids))
 		return err
 	})
 	if err == nil && !held {

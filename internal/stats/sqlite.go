@@ -20,9 +20,11 @@ func (sqlite) newMigrator(db *sql.DB, files fs.FS, options ...goose.ProviderOpti
 	return goose.NewProvider(goose.DialectSQLite3, db, files, options...)
 }
 
-func (sqlite) texts() string { return "SELECT value FROM json_each($1)" }
+func (sqlite) lookUp(query string) string {
+	return fmt.Sprintf(query, "IN (SELECT value FROM json_each($1))")
+}
 
-func (sqlite) beginWrite(context.Context, *sql.Tx) error { return nil }
+func (sqlite) begin(context.Context, *sql.Tx) error { return nil }
 
 // letOthersWrite leaves a gap for other processes, which can only poll for the write lock.
 func (sqlite) letOthersWrite() { time.Sleep(5 * time.Millisecond) }

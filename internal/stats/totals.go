@@ -2,7 +2,7 @@ package stats
 
 import (
 	"context"
-	"fmt"
+	"database/sql"
 	"time"
 )
 
@@ -41,9 +41,9 @@ func (d *database) Totals(ctx context.Context, links []Link) ([]Total, error) {
 		keysIn[links[i].scope()] = append(keysIn[links[i].scope()], keysOf[i]...)
 	}
 	stored := map[scope]map[string]storedTotal{}
-	err := d.run(ctx, "reading totals", func() (err error) {
+	err := d.read(ctx, "reading totals", func(tx *sql.Tx) (err error) {
 		for s, keys := range keysIn {
-			if stored[s], err = d.totalsByKey(ctx, s, keys); err != nil {
+			if stored[s], err = d.totalsByKey(ctx, tx, s, keys); err != nil {
 				return err
 			}
 		}
@@ -63,8 +63,8 @@ func (d *database) Totals(ctx context.Context, links []Link) ([]Total, error) {
 	return totals, nil
 }
 
-func (d *database) totalsByKey(ctx context.Context, s scope, keys []string) (map[string]storedTotal, error) {
-	const read = `SELECT code, people, automated, last_click, last_automated FROM shortlink_codes WHERE domain = $2 AND namespace = $3 AND code IN (%s)`
+func (d *database) totalsByKey(ctx context.Context, tx *sql.Tx, s scope, keys []string) (map[string]storedTotal, error) {
+	const read = `SELECT code, people, automated, last_click, last_automated FROM shortlink_codes WHERE domain = $2 AND namespace = $3 AND code %s`
 	totals := make(map[string]storedTotal, len(keys))
 	add := func(key string, total storedTotal) {
 		total.merge(totals[key])
@@ -72,7 +72,7 @@ func (d *database) totalsByKey(ctx context.Context, s scope, keys []string) (map
 	}
 	var key string
 	var t storedTotal
-	err := eachRow(ctx, d.db, fmt.Sprintf(read, d.dialect.texts()), args{jsonArray(keys), s.domain, s.namespace},
+	err := eachRow(ctx, tx, d.dialect.lookUp(read), args{jsonArray(keys), s.domain, s.namespace},
 		args{&key, &t.people, &t.automated, &t.lastClick, &t.lastAutomated}, func() error {
 			add(key, t)
 			return nil
@@ -80,5 +80,5 @@ func (d *database) totalsByKey(ctx context.Context, s scope, keys []string) (map
 	if err != nil {
 		return nil, err
 	}
-	return totals, d.addLegacyTotals(ctx, s, keys, add)
+	return totals, d.addLegacyTotals(ctx, tx, s, keys, add)
 }

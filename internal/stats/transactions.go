@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 )
 
@@ -18,7 +17,7 @@ func (d *database) run(ctx context.Context, doing string, work func() error) err
 	if err == nil {
 		return nil
 	}
-	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+	if ctx.Err() == nil {
 		d.migrated.Store(false) // The database may have been replaced by an empty one.
 		d.reconnect()
 	}
@@ -32,7 +31,12 @@ func (d *database) reconnect() {
 	d.db.SetMaxIdleConns(maxConnections)
 }
 
-// write runs work in a transaction.
+// read runs work in a transaction that waits for no writer.
+func (d *database) read(ctx context.Context, doing string, work func(*sql.Tx) error) error {
+	return d.run(ctx, doing, func() error { return d.transact(ctx, &sql.TxOptions{ReadOnly: true}, work) })
+}
+
+// write runs work in a transaction that may write.
 func (d *database) write(ctx context.Context, doing string, work func(*sql.Tx) error) error {
 	return d.run(ctx, doing, func() error {
 		select {
@@ -41,19 +45,23 @@ func (d *database) write(ctx context.Context, doing string, work func(*sql.Tx) e
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		tx, err := d.db.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		defer tx.Rollback() //nolint:errcheck // does nothing after a commit
-		if err := d.dialect.beginWrite(ctx, tx); err != nil {
-			return err
-		}
-		if err := work(tx); err != nil {
-			return err
-		}
-		return tx.Commit()
+		return d.transact(ctx, nil, work)
 	})
+}
+
+func (d *database) transact(ctx context.Context, options *sql.TxOptions, work func(*sql.Tx) error) error {
+	tx, err := d.db.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+	if err := d.dialect.begin(ctx, tx); err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
 }
 
 // maintain is write for a transaction that folds or prunes.
@@ -98,7 +106,7 @@ func changesRows(ctx context.Context, tx *sql.Tx, statement string, params ...an
 	return n > 0 && err == nil, err
 }
 
-// jsonArray returns the parameter that dialect.texts reads.
+// jsonArray returns the parameter that dialect.lookUp reads.
 func jsonArray(texts []string) string {
 	array, _ := json.Marshal(append([]string{}, texts...)) // cannot fail for strings
 	return string(array)
