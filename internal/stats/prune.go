@@ -112,7 +112,7 @@ ON CONFLICT (domain, namespace, code) DO UPDATE SET history = excluded.history`
 	for _, blob := range []string{history.String, recent.String} {
 		if t, err = p.decoder.addTimeline(t, blob, &p.arena); err != nil {
 			p.unreadable = code.explain(err)
-			return nil //nolint:nilerr // Prune reports it when the other codes are done.
+			return nil // Prune reports it when the other codes are done.
 		}
 	}
 	t = p.arena.age(t, p.now)
