@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"os/exec"
@@ -84,7 +85,7 @@ func (b *bench) startLoad(ctx context.Context, l load, to server, result *loadRe
 	if err := errors.Join(os.WriteFile(script, loadScript, 0o600), os.WriteFile(codesFile, []byte(codes.String()), 0o600)); err != nil {
 		return contender{}, err
 	}
-	command := append(onCore(loadCore), "wrk", "-t1", "-c", strconv.Itoa(l.connections), "-d", fmt.Sprint(l.duration.Seconds()),
+	command := append(onCore(loadCore), "wrk", "-t1", "-c", strconv.Itoa(l.connections), "-d", fmt.Sprint(math.Ceil(l.duration.Seconds())),
 		"-s", script, "http://"+to.address, "--", host, codesFile, fmt.Sprint(l.pause.Milliseconds()), strconv.Itoa(b.loads))
 	var output strings.Builder
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
