@@ -114,17 +114,22 @@ var _ = DescribeTable("Whatever the API server accepts, the Go types decode",
 		statusCode: 302, cacheSeconds: 1, queryPolicy: Drop, subpathTarget: "x:y", fallbackTarget: "x:y", disabled: true,
 		variants: [{percent: 1, target: "x:y"}],
 		rules: [{target: "x:y", when: {platforms: [iOS], languages: [de], countries: [DE], queryParams: [{name: a, value: b}]}}]}`),
+	Entry("in a link's reference and tags", link, "spec", `{targetRef: {kind: Ingress, name: a, host: b, scheme: http, path: /c}, tags: [d]}`),
 	// The two times are tried separately. With both set, the rule that compares them would refuse a
 	// malformed one and hide a gap in its own rules.
 	Entry("in a link's start", link, "spec", `{target: "x:y", startTime: "2030-01-01T00:00:00Z"}`),
 	Entry("in a link's end", link, "spec", `{target: "x:y", expirationTime: "2030-01-01T00:00:00Z"}`),
-	Entry("in a link's status", link, "status", `{code: a, url: "x:y", aliases: [b], `+fullConditions+`}`),
+	Entry("in a link's status", link, "status", `{code: a, url: "x:y", target: "x:y", aliases: [b], `+fullConditions+`}`),
 	Entry("in a domain's spec", domain, "spec", `{url: "https://go", extraHosts: [a], codeMatching: Exact, sharedPrefixes: [d],
 		codes: {strategy: KeyedMD5, length: 6, alphabet: ab, hashKey: k}, maxCodesPerNamespace: 1,
 		namespaceSelector: {matchLabels: {a: b}, matchExpressions: [{key: a, operator: In, values: [b]}]},
 		allowedTargetHosts: [a], allowedSchemes: [x], rootTarget: "x:y", notFoundTarget: "x:y"}`),
+	Entry("in a domain's site", domain, "spec", `{url: "https://go", corsOrigins: ["*"], wellKnown: [{name: a, contentType: text/plain, content: b}],
+		branding: {name: a, logo: "data:image/png;base64,AAAA", color: "#0a5", helpURL: "https://a"}}`),
+	Entry("in a block", block, "spec", `{reason: r, codes: [{domain: a, code: b}], targetHosts: [c], targetURLs: ["x:y"]}`),
 	Entry("in a domain's status", domain, "status", `{`+fullConditions+`}`),
-	Entry("in a claim", claim, "spec", `{domain: default, code: docs, codeMatching: Exact, link: {namespace: a, name: b}, origin: Generated, number: 1}`),
+	Entry("in a claim", claim, "spec", `{domain: default, code: docs, codeMatching: Exact, link: {namespace: a, name: b}, origin: Generated, number: 1,
+		transfer: {from: {namespace: c, name: d, uid: e}, formerNamespaces: [c]}}`),
 )
 
 var _ = Describe("The schema refuses nothing that the programs accept", func() {

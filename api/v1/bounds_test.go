@@ -32,6 +32,19 @@ func matching(field string, value size) size {
 	return func(n int) any { return values{object{"target": "x:y", "when": object{field: value(n)}}} }
 }
 
+// ref returns the spec of a link whose targetRef has one field set.
+func ref(field, value string) any {
+	reference := object{"kind": "Ingress", "name": "a"}
+	reference[field] = value
+	return object{"targetRef": reference}
+}
+
+func following(field, prefix string) size {
+	return func(n int) any { return ref(field, padded(prefix, n)) }
+}
+
+func wellKnown(name, content string) any { return values{object{"name": name, "content": content}} }
+
 func countries(n int) any {
 	codes := make(values, n)
 	for i := range codes {
@@ -57,6 +70,13 @@ var _ = DescribeTable("A bound",
 	Entry(nil, link, "spec.aliases", list("a#"), 32, 33),
 	Entry(nil, link, "spec.retiredCodes", list("a#"), 64, 65),
 	Entry(nil, link, "spec.description", text(""), 1024, 1025),
+	Entry(nil, link, "spec.tags", list("a#"), v1.MaxTags, v1.MaxTags+1),
+	Entry(nil, link, "spec.tags", oneEntry(wideCharacters), v1.MaxTagLength, v1.MaxTagLength+1),
+	Entry(nil, link, "spec.tags", oneEntry(text("")), 1, 0),
+	Entry(nil, link, "spec", following("name", ""), 253, 254),
+	Entry(nil, link, "spec", following("host", ""), 253, 254),
+	Entry(nil, link, "spec", following("path", "/"), 2048, 2049),
+	Entry(nil, link, "status.target", text(""), 8192, 8193),
 	Entry(nil, link, "spec.cacheSeconds", size(number), 0, -1),
 	Entry(nil, link, "spec.cacheSeconds", size(number), 31536000, 31536001),
 	Entry(nil, link, "spec.rules", list(`{when: {countries: [DE]}, target: "x:y"}`), 16, 17),
@@ -98,6 +118,14 @@ var _ = DescribeTable("A bound",
 	Entry(nil, domain, "spec.codes.alphabet", size(alphabet), 62, 63),
 	Entry(nil, domain, "spec.codes.hashKey", text(""), 1, 0),
 	Entry(nil, domain, "spec.codes.hashKey", text(""), 256, 257),
+	Entry(nil, domain, "spec.branding.name", text(""), 64, 65),
+	Entry(nil, domain, "spec.branding.logo", text("data:image/webp;base64,"), 87408, 87409),
+	Entry(nil, domain, "spec.branding.helpURL", text("https://example.com/"), 2048, 2049),
+	Entry(nil, domain, "spec.corsOrigins", list(`"https://h#"`), 32, 33),
+	Entry(nil, domain, "spec.corsOrigins", oneEntry(text("https://")), 300, 301),
+	Entry(nil, domain, "spec.wellKnown", list("{name: f#, content: a}"), 16, 17),
+	Entry(nil, domain, "spec.wellKnown", size(func(n int) any { return wellKnown(padded("", n), "") }), 128, 129),
+	Entry(nil, domain, "spec.wellKnown", size(func(n int) any { return wellKnown("a", padded("", n)) }), 128<<10, 128<<10+1),
 	Entry(nil, domain, "status.conditions", list(someCondition), 8, 9),
 
 	Entry(nil, claim, "spec.code", text(""), 1, 0),
@@ -108,6 +136,16 @@ var _ = DescribeTable("A bound",
 	Entry(nil, claim, "spec.link.namespace", text(""), 63, 64),
 	Entry(nil, claim, "spec.link.name", text(""), 1, 0),
 	Entry(nil, claim, "spec.link.name", text(""), 253, 254),
+	Entry(nil, claim, "spec.transfer.formerNamespaces", list("n#"), v1.MaxFormerNamespaces, v1.MaxFormerNamespaces+1),
+	Entry(nil, claim, "spec.transfer.formerNamespaces", oneEntry(text("")), 63, 64),
+
+	Entry(nil, block, "spec.reason", text(""), 1, 0),
+	Entry(nil, block, "spec.reason", text(""), 512, 513),
+	Entry(nil, block, "spec.codes", list("{code: c#}"), v1.MaxBlockEntries, v1.MaxBlockEntries+1),
+	Entry(nil, block, "spec.targetHosts", list("h#"), v1.MaxBlockEntries, v1.MaxBlockEntries+1),
+	Entry(nil, block, "spec.targetHosts", oneEntry(text("")), 253, 254),
+	Entry(nil, block, "spec.targetURLs", list(`"https://h/#"`), v1.MaxBlockEntries, v1.MaxBlockEntries+1),
+	Entry(nil, block, "spec.targetURLs", oneEntry(text("https://h/")), v1.MaxTargetLength, v1.MaxTargetLength+1),
 )
 
 var _ = DescribeTable("An enum, pattern or set",
@@ -132,6 +170,10 @@ var _ = DescribeTable("An enum, pattern or set",
 	Entry(nil, link, "spec.rules",
 		values{when("{platforms: [iOS, Android, Windows, macOS, Linux, ChromeOS], languages: [de, zh-Hant-TW], countries: [DE]}")},
 		values{when("{platforms: [ios]}"), when("{languages: [de_DE]}"), when("{countries: [de]}"), when("{countries: [DEU]}")}),
+	Entry(nil, link, "spec.tags", parse("[[a, A]]"), parse("[[a, a]]")),
+	Entry(nil, link, "spec", values{ref("kind", "HTTPRoute"), ref("scheme", "http")}, values{ref("kind", "Service"), ref("scheme", "ftp")}),
+	Entry(nil, domain, "spec.wellKnown", parse("[[{name: a, content: b, contentType: text/plain}]]"),
+		parse("[[{name: a, content: b, contentType: text/html}], [{name: a, content: b}, {name: a, content: c}]]")),
 	Entry(nil, domain, "spec.url", values{"https://example.com"}, values{nil}),
 	Entry(nil, domain, "spec.codeMatching", values{"Exact", "IgnoreCase"}, values{"Fuzzy"}),
 	Entry(nil, domain, "spec.codes.strategy", values{"Shuffled", "Sequential", "Random", "MD5", "CRC32", "None"}, values{"SHA1"}),

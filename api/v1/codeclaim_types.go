@@ -1,6 +1,9 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // CodeClaim records who owns one code in one domain. Its name is derived from the
 // domain and the code, so only one claim on a code can exist. The controller
@@ -33,6 +36,7 @@ type CodeClaim struct {
 //
 // +kubebuilder:validation:XValidation:rule=`self.domain == oldSelf.domain && self.code == oldSelf.code && self.codeMatching == oldSelf.codeMatching`,message="domain, code and codeMatching cannot be changed, since the claim is named after them"
 // +kubebuilder:validation:XValidation:rule=`has(self.link.name) == (self.origin != 'Reserved')`,message="a Reserved claim has no link name, and every other claim has one"
+// +kubebuilder:validation:XValidation:rule=`!has(self.transfer) || !has(self.transfer.formerNamespaces) || !(self.link.__namespace__ in self.transfer.formerNamespaces)`,message="transfer.formerNamespaces must not have the claim's present namespace: remove it there"
 type CodeClaimSpec struct {
 	// domain names the LinkDomain.
 	Domain DomainName `json:"domain"`
@@ -62,6 +66,63 @@ type CodeClaimSpec struct {
 	// +kubebuilder:validation:Maximum=9007199254740991
 	// +optional
 	Number *int64 `json:"number,omitempty"`
+
+	// transfer is set by kubectl shortlink transfer, which moves links to another
+	// namespace together with their claims.
+	// +optional
+	Transfer *Transfer `json:"transfer,omitempty"`
+}
+
+// Transfer records that a claim has come from other namespaces.
+type Transfer struct {
+	// from is the link that had the code, while a transfer is under way. It is
+	// served until the new link's status lists the code.
+	// +optional
+	From *TransferSource `json:"from,omitempty"`
+
+	// formerNamespaces are the namespaces that had the code, the earliest first.
+	// The clicks that it got there count for its link.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=63
+	// +listType=set
+	// +optional
+	FormerNamespaces []string `json:"formerNamespaces,omitempty"`
+}
+
+// TransferSource is the link that a code is being transferred from.
+type TransferSource struct {
+	// namespace is the link's namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+
+	// name is the link's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// uid tells the link from a later one of the same name.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+}
+
+// TransferredFrom returns the link that the code is being transferred from, or the zero value.
+func (s *CodeClaimSpec) TransferredFrom() LinkReference {
+	if s.Transfer == nil || s.Transfer.From == nil {
+		return LinkReference{}
+	}
+	return LinkReference{Namespace: s.Transfer.From.Namespace, Name: s.Transfer.From.Name}
+}
+
+// FormerNamespaces returns transfer.formerNamespaces, or nil.
+func (s *CodeClaimSpec) FormerNamespaces() []string {
+	if s.Transfer == nil {
+		return nil
+	}
+	return s.Transfer.FormerNamespaces
 }
 
 // MaxNumber is the highest number that a claim can record.

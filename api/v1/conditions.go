@@ -18,11 +18,12 @@ const (
 	ReasonAccepted = "Accepted" // a domain grants codes
 )
 
-// Reasons for a link's Ready=False while it waits for its domain. These do not set
-// Stalled.
+// Reasons for a link's Ready=False while it waits for its domain, or for the object
+// that its targetRef names. These do not set Stalled.
 const (
 	ReasonDomainNotFound = "DomainNotFound"
 	ReasonDomainNotReady = "DomainNotReady"
+	ReasonTargetNotFound = "TargetNotFound"
 )
 
 // Reasons for a link's Ready=False and Stalled=True.
@@ -34,6 +35,7 @@ const (
 	ReasonInvalidTarget       = "InvalidTarget"
 	ReasonTargetNotAllowed    = "TargetNotAllowed"
 	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonBlocked             = "Blocked"
 	ReasonTooLarge            = "TooLarge" // the controller has no memory left for a large link
 )
 

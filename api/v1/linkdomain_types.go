@@ -118,6 +118,28 @@ type LinkDomainSpec struct {
 	// +kubebuilder:default=Preview
 	// +optional
 	InfoPages InfoPages `json:"infoPages,omitempty"`
+
+	// branding is the name, logo and color of the domain's public pages.
+	// +optional
+	Branding *Branding `json:"branding,omitempty"`
+
+	// corsOrigins are the origins whose scripts may follow the domain's links and
+	// fetch their QR codes, such as https://app.example.com, or "*" for all.
+	// Credentials are never allowed.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=300
+	// +kubebuilder:validation:items:XValidation:rule=`self.matches(r'^([*]|https?://[^\s/?#@*\\]+/?)$')`,message="must be * alone, or a scheme and a host with no path, such as https://app.example.com"
+	// +listType=set
+	// +optional
+	CORSOrigins []string `json:"corsOrigins,omitempty"`
+
+	// wellKnown are files to serve at /.well-known/<name> on the domain's hosts,
+	// such as those that let links open in an app.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	WellKnown []WellKnownFile `json:"wellKnown,omitempty"`
 }
 
 // InfoPages says what a domain's info pages show.

@@ -25,7 +25,7 @@ func (k kind) expectLintToAgree(ctx context.Context, o object, serverErr error) 
 	}
 	encoded, err := json.Marshal(o)
 	Expect(err).NotTo(HaveOccurred())
-	report, err := lint.Run(ctx, []string{manifest.Stdin}, bytes.NewReader(encoded), "default")
+	report, err := lint.Run(ctx, []string{manifest.Stdin}, bytes.NewReader(encoded), "default", nil)
 	Expect(err).NotTo(HaveOccurred())
 	refused := slices.ContainsFunc(report.Findings, func(f lint.Finding) bool {
 		return f.Reason == lint.ReasonSchema || f.Reason == lint.ReasonUnreadable

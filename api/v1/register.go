@@ -1,5 +1,5 @@
 // Package v1 is the shortlink.dev/v1 API: links, the domains that serve them,
-// and the claims that record who owns each code.
+// the claims that record who owns each code, and the blocks that stop links.
 //
 // +kubebuilder:object:generate=true
 // +groupName=shortlink.dev
@@ -20,6 +20,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ShortLink{}, &ShortLinkList{},
 		&LinkDomain{}, &LinkDomainList{},
 		&CodeClaim{}, &CodeClaimList{},
+		&LinkBlock{}, &LinkBlockList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -67,6 +67,14 @@ var rules = []rule{
 	{link, "spec.rules", "needs at least one of platforms, languages, countries and queryParams",
 		values{when(`{}`)},
 		values{when(`{platforms: [iOS]}`), when(`{languages: [de]}`), when(`{countries: [DE]}`), when(`{queryParams: [{name: ref}]}`)}},
+	{link, "spec", "takes the place of target: remove one of the two",
+		values{parse(`{target: "x:y", targetRef: {kind: Ingress, name: a}}`)}, values{ref("name", "a")}},
+	{link, "spec", "must be the name of an object in the link's own namespace, such as grafana",
+		values{ref("name", "other/a"), ref("name", "A"), ref("name", ""), ref("name", "..")}, values{ref("name", "a-1.b")}},
+	{link, "spec", "must be a host as the object writes it, in lower case and with no scheme, port or wildcard",
+		values{ref("host", "*.example.com"), ref("host", "a:80"), ref("host", "https://a")}, values{ref("host", "a.example.com")}},
+	{link, "spec", "must start with one slash, and hold no backslash or line break, such as /dashboards",
+		values{ref("path", "a"), ref("path", "//a"), ref("path", `/\a`), ref("path", "/a\n"), ref("path", "")}, values{ref("path", "/"), ref("path", "/a//b?c#d")}},
 	{link, "status.conditions", conditionTimeMessage, values{conditionsAt("0000-01-01T00:00:00+01:00")}, values{conditionsAt("2030-01-01T00:00:00Z")}},
 
 	{domain, "metadata.name", "the name may have at most 200 characters, since claims are named after it",
@@ -96,6 +104,17 @@ var rules = []rule{
 		values{"https://{path}.example.com/"}, values{"https://example.com?q={path}"}},
 	{link, "spec.subpathTarget", "must not have {path} in its host: put it after the host and a slash",
 		values{"https://{path}.example.com/", "https://example.com{path}"}, values{"https://example.com/{path}"}},
+	{domain, "spec.branding.logo", "must be data:image/png;base64, and then the image in base64 on one line; jpeg and webp work too",
+		values{"https://example.com/a.png", "data:image/svg+xml;base64,AAAA", "data:image/png;base64,AA\nAA"}, values{"data:image/jpeg;base64,AA=="}},
+	{domain, "spec.branding.color", "must be # and 3 or 6 hex digits, in quotes, such as '#00aa55'", values{"red", "0a5", "#0a55", "#0a5;"}, values{"#0a5", "#00AA55"}},
+	{domain, "spec.branding.helpURL", "must be an http:// or https:// URL with no spaces, such as https://example.com/help",
+		values{"javascript:a", "example.com", "https://a@b/", "https://a/b c"}, values{"http://help", "https://example.com/a?b#c"}},
+	{domain, "spec.corsOrigins", "must be * alone, or a scheme and a host with no path, such as https://app.example.com",
+		values{values{"app.example.com"}, values{"https://*.example.com"}, values{"https://a/b"}, values{"null"}}, values{values{"*", "http://localhost:3000/"}}},
+	{domain, "spec.wellKnown", "must be what follows /.well-known/, such as assetlinks.json",
+		values{wellKnown("/a", ""), wellKnown(".well-known/a", ""), wellKnown("a/../b", "")}, values{wellKnown("assetlinks.json", ""), wellKnown("a/b.json", "")}},
+	{domain, "spec.wellKnown", "may have 131072 bytes: shorten it",
+		values{wellKnown("a", strings.Repeat("é", 64<<10+1))}, values{wellKnown("a", strings.Repeat("é", 64<<10))}},
 	{domain, "status.conditions", conditionTimeMessage, values{conditionsAt("0000-01-01T00:00:00+01:00")}, values{conditionsAt("2030-01-01T00:00:00Z")}},
 
 	{claim, "metadata.name", "a claim's name is its domain, a dot and a digest of its code: restore claims under their own names",
@@ -103,6 +122,13 @@ var rules = []rule{
 	{claim, "spec", "a Reserved claim has no link name, and every other claim has one",
 		values{owner("Reserved", `{namespace: a, name: b}`), owner("Declared", `{namespace: a}`), owner("Generated", `{namespace: a}`)},
 		values{owner("Reserved", `{namespace: a}`), owner("Generated", `{namespace: a, name: b}`)}},
+	{claim, "spec.transfer.formerNamespaces", "transfer.formerNamespaces must not have the claim's present namespace: remove it there",
+		values{values{"a", "docs"}}, values{values{"a"}}},
+
+	{block, "spec.targetHosts", "blocks nothing: add an entry to codes, targetHosts or targetURLs", values{nil, values{}}, values{values{"*.a"}}},
+	{block, "spec.targetURLs", "needs a scheme: write the whole URL, starting with https://", values{values{"evil.example/a"}}, values{values{"mailto:a@b"}}},
+	{block, "spec.targetURLs", "must not have a * or an @ in its host: write one host, or use targetHosts",
+		values{values{"https://*.evil.example/"}, values{"https://a@b"}}, values{values{"https://a/@b/*"}}},
 }
 
 const (

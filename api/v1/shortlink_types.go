@@ -1,6 +1,10 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ShortLink is a short URL and where it leads.
 //
@@ -9,14 +13,14 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:resource:shortName=sl
 // +kubebuilder:metadata:annotations={"kustomize.toolkit.fluxcd.io/prune=disabled","argocd.argoproj.io/sync-options=Prune=false,Delete=false"}
 // +kubebuilder:printcolumn:name=URL,type=string,JSONPath=`.status.url`
-// +kubebuilder:printcolumn:name=Target,type=string,JSONPath=`.spec.target`
+// +kubebuilder:printcolumn:name=Target,type=string,JSONPath=`.*.target`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Active,type=string,JSONPath=`.status.conditions[?(@.type=="Active")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:selectablefield:JSONPath=`.status.code`
 // +kubebuilder:selectablefield:JSONPath=`.spec.domain`
-// +kubebuilder:validation:XValidation:rule=`has(self.spec) && has(self.spec.target)`,fieldPath=".spec.target",reason=FieldValueRequired,message="write the URL that the link leads to, such as https://example.com/page"
+// +kubebuilder:validation:XValidation:rule=`has(self.spec) && has(self.spec.target) || has(self.spec) && has(self.spec.targetRef)`,fieldPath=".spec.target",reason=FieldValueRequired,message="write the URL that the link leads to, such as https://example.com/page"
 type ShortLink struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -35,10 +39,15 @@ type ShortLink struct {
 //
 // +kubebuilder:validation:XValidation:rule=`!has(self.startTime) || !has(self.expirationTime) || self.startTime < self.expirationTime`,fieldPath=".expirationTime",message="must be later than startTime"
 // +kubebuilder:validation:XValidation:rule=`(has(self.target) ? size(bytes(self.target)) : 0) + (has(self.subpathTarget) ? size(bytes(self.subpathTarget)) : 0) + (has(self.fallbackTarget) ? size(bytes(self.fallbackTarget)) : 0) + (has(self.rules) ? self.rules.map(r, size(bytes(r.target))).sum() : 0) + (has(self.variants) ? self.variants.map(v, size(bytes(v.target))).sum() : 0) <= 65536`,message="the targets of one link may hold 65536 bytes in all: shorten them, or split the link"
+// +kubebuilder:validation:XValidation:rule=`!has(self.targetRef) || !has(self.target)`,fieldPath=".targetRef",message="takes the place of target: remove one of the two"
 type ShortLinkSpec struct {
-	// target is where the link leads. It is the only required field.
+	// target is where the link leads. A link needs either this or targetRef.
 	// +optional
 	Target Target `json:"target,omitempty"`
+
+	// targetRef makes the link follow an Ingress or an HTTPRoute of its namespace.
+	// +optional
+	TargetRef *TargetRef `json:"targetRef,omitempty"`
 
 	// domain names the LinkDomain that serves the link.
 	// +kubebuilder:default=default
@@ -67,6 +76,14 @@ type ShortLinkSpec struct {
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Description string `json:"description,omitempty"`
+
+	// tags are words to find the link by, in any script. Visitors never see them.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=64
+	// +listType=set
+	// +optional
+	Tags []string `json:"tags,omitempty"`
 
 	// listed shows the link in its domain's directory, which anyone may read.
 	// +kubebuilder:default=false
@@ -171,6 +188,11 @@ type ShortLinkStatus struct {
 	// +optional
 	URL string `json:"url,omitempty"`
 
+	// target is the URL that spec.targetRef stands for now. Other links have none.
+	// +kubebuilder:validation:MaxLength=8192
+	// +optional
+	Target string `json:"target,omitempty"`
+
 	// aliases are all the other codes that the link is served under.
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:MaxLength=128
@@ -195,6 +217,26 @@ type ShortLinkList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []ShortLink `json:"items"`
+}
+
+// TagsAnnotation holds tags, joined by commas, that were imported and are not in spec.tags.
+const TagsAnnotation = "shortlink.dev/tags"
+
+// Tags returns spec.tags or, for a link that has none there, the tags of TagsAnnotation.
+func (l *ShortLink) Tags() []string {
+	if joined := l.Annotations[TagsAnnotation]; len(l.Spec.Tags) == 0 && joined != "" {
+		return strings.Split(joined, ",")
+	}
+	return l.Spec.Tags
+}
+
+// Target returns spec.target or, for a link with a targetRef, status.target. That is empty until the
+// controller has found the object.
+func (l *ShortLink) Target() string {
+	if l.Spec.TargetRef != nil {
+		return l.Status.Target
+	}
+	return l.Spec.Target
 }
 
 // DeclaredCodes returns code, if it is set, and then aliases.

@@ -39,12 +39,12 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	client, err := discovery.NewDiscoveryClientForConfig(controlPlane.Config)
 	Expect(err).NotTo(HaveOccurred())
 	server = client.RESTClient()
-	for _, k := range []kind{link, domain, claim} {
+	for _, k := range []kind{link, domain, claim, block} {
 		Expect(k.create(ctx, k.object(k.stored), false)).Error().NotTo(HaveOccurred())
 	}
 })
 
-// kind describes one of the three kinds: its URL path, its smallest valid spec, and the name of one object
+// kind describes one of the kinds: its URL path, its smallest valid spec, and the name of one object
 // that the suite stores for tests of updates.
 type kind struct {
 	name, path, spec, stored string
@@ -63,6 +63,10 @@ var (
 	claim = kind{
 		"CodeClaim", "codeclaims", `{domain: default, code: docs, link: {namespace: docs, name: handbook}, origin: Declared}`, "default.stored",
 		func() runtime.Object { return &v1.CodeClaim{} },
+	}
+	block = kind{
+		"LinkBlock", "linkblocks", `{reason: r, targetHosts: [evil.example]}`, "stored",
+		func() runtime.Object { return &v1.LinkBlock{} },
 	}
 )
 

@@ -17,8 +17,8 @@ image:
 domain:
   # Whether the chart manages the LinkDomain "default". An uninstall leaves it in place.
   create: true
-  # The spec of that LinkDomain. It may have any field except url, such as extraHosts, codes or
-  # allowedTargetHosts.
+  # The spec of that LinkDomain. It may have any field except url, such as extraHosts, codes,
+  # allowedTargetHosts, branding, corsOrigins or wellKnown.
   spec: {}
 
 # The hosts of your other LinkDomains. The Ingress or HTTPRoute serves them too.
@@ -39,6 +39,8 @@ controller:
   # The number of shards. At most this many replicas work at once, and each counts in steps of this size
   # when it generates codes.
   stride: 16
+  # The kinds that a link's targetRef may name. The Gateway API need not be installed.
+  follow: [ingress, httproute]
   replicas: 2
   # Sized for 100,000 links. Write the memory limit in whole Mi or Gi: GOMEMLIMIT is set to 80% of it.
   resources:

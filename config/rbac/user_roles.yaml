@@ -1,5 +1,5 @@
-# Neither role gives access to shortlinks/status or to claims, or lets anyone change a domain, because
-# those decide who owns a code.
+# Neither role gives access to shortlinks/status or to claims, or lets anyone change a domain or a
+# block, because those decide who owns a code and whether it is served.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -10,7 +10,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
 - apiGroups: [shortlink.dev]
-  resources: [shortlinks, linkdomains]
+  resources: [shortlinks, linkdomains, linkblocks]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -56,6 +56,7 @@ spec:
         args:
         - controller
         - --namespace=$(POD_NAMESPACE)
+        - --follow=ingress,httproute
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         env:

@@ -122,6 +122,47 @@ spec:
                 - Declared
                 - Reserved
                 type: string
+              transfer:
+                description: |-
+                  transfer is set by kubectl shortlink transfer, which moves links to another
+                  namespace together with their claims.
+                properties:
+                  formerNamespaces:
+                    description: |-
+                      formerNamespaces are the namespaces that had the code, the earliest first.
+                      The clicks that it got there count for its link.
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
+                  from:
+                    description: |-
+                      from is the link that had the code, while a transfer is under way. It is
+                      served until the new link's status lists the code.
+                    properties:
+                      name:
+                        description: name is the link's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: namespace is the link's namespace.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      uid:
+                        description: uid tells the link from a later one of the same
+                          name.
+                        maxLength: 64
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                type: object
             required:
             - code
             - domain
@@ -136,6 +177,10 @@ spec:
             - message: a Reserved claim has no link name, and every other claim has
                 one
               rule: has(self.link.name) == (self.origin != 'Reserved')
+            - message: 'transfer.formerNamespaces must not have the claim''s present
+                namespace: remove it there'
+              rule: '!has(self.transfer) || !has(self.transfer.formerNamespaces) ||
+                !(self.link.__namespace__ in self.transfer.formerNamespaces)'
         required:
         - spec
         type: object

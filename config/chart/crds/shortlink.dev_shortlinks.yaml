@@ -22,7 +22,7 @@ spec:
     - jsonPath: .status.url
       name: URL
       type: string
-    - jsonPath: .spec.target
+    - jsonPath: .*.target
       name: Target
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -386,9 +386,19 @@ spec:
                 - message: 'must not hold a backslash before the query: write / or
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
+              tags:
+                description: tags are words to find the link by, in any script. Visitors
+                  never see them.
+                items:
+                  maxLength: 64
+                  minLength: 1
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
               target:
-                description: target is where the link leads. It is the only required
-                  field.
+                description: target is where the link leads. A link needs either this
+                  or targetRef.
                 maxLength: 8192
                 type: string
                 x-kubernetes-validations:
@@ -408,6 +418,56 @@ spec:
                 - message: 'must not hold a backslash before the query: write / or
                     %5C'
                   rule: '!self.matches(r''^[^?#]*\\'')'
+              targetRef:
+                description: targetRef makes the link follow an Ingress or an HTTPRoute
+                  of its namespace.
+                properties:
+                  host:
+                    description: host chooses one of the object's hosts. It is needed
+                      only if there are several.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a host as the object writes it, in lower case
+                        and with no scheme, port or wildcard
+                      rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  kind:
+                    description: kind is Ingress or HTTPRoute.
+                    enum:
+                    - Ingress
+                    - HTTPRoute
+                    type: string
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be the name of an object in the link's own namespace,
+                        such as grafana
+                      rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  path:
+                    description: |-
+                      path follows the host, and may have a query and a fragment. The default is
+                      the object's one path that is not a pattern, or else "/".
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must start with one slash, and hold no backslash or
+                        line break, such as /dashboards
+                      rule: self.matches(r'^/([^/\\\p{Cc}][^\\\p{Cc}]*)?$')
+                  scheme:
+                    default: https
+                    description: |-
+                      scheme is http or https. It is not read from the object, because TLS often
+                      ends before the cluster.
+                    enum:
+                    - http
+                    - https
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
               variants:
                 description: |-
                   variants divide the visitors that no rule matches among several targets, by
@@ -469,6 +529,9 @@ spec:
                 ? size(bytes(self.fallbackTarget)) : 0) + (has(self.rules) ? self.rules.map(r,
                 size(bytes(r.target))).sum() : 0) + (has(self.variants) ? self.variants.map(v,
                 size(bytes(v.target))).sum() : 0) <= 65536'
+            - fieldPath: .targetRef
+              message: 'takes the place of target: remove one of the two'
+              rule: '!has(self.targetRef) || !has(self.target)'
           status:
             default: {}
             description: status is what the controller has granted.
@@ -559,6 +622,11 @@ spec:
                   before the controller has seen the link.
                 format: int64
                 type: integer
+              target:
+                description: target is the URL that spec.targetRef stands for now.
+                  Other links have none.
+                maxLength: 8192
+                type: string
               url:
                 description: url is the short URL.
                 maxLength: 8192
@@ -569,7 +637,7 @@ spec:
         - fieldPath: .spec.target
           message: write the URL that the link leads to, such as https://example.com/page
           reason: FieldValueRequired
-          rule: has(self.spec) && has(self.spec.target)
+          rule: has(self.spec) && has(self.spec.target) || has(self.spec) && has(self.spec.targetRef)
     selectableFields:
     - jsonPath: .status.code
     - jsonPath: .spec.domain

@@ -28,3 +28,17 @@ HTTPRoute can name an IP address, so any address in the domain's extraHosts is l
 {{- end }}
 {{- toYaml $hosts }}
 {{- end }}
+
+{{/*
+Renders a YAML list of the domain's well-known files that a path prefix does not cover. Each is routed by
+itself, because the rest of such a host belongs to another service.
+*/}}
+{{- define "shortlink.wellKnownPaths" -}}
+{{- $paths := list }}
+{{- if ne .prefix "/" }}
+{{- range .root.Values.domain.spec.wellKnown }}
+{{- $paths = append $paths (dict "type" "Exact" "value" (print "/.well-known/" .name)) }}
+{{- end }}
+{{- end }}
+{{- toYaml $paths }}
+{{- end }}

@@ -25,6 +25,11 @@ spec:
     - path:
         type: PathPrefix
         value: {{ quote . }}
+    {{- range include "shortlink.wellKnownPaths" (dict "root" $ "prefix" .) | fromYamlArray }}
+    - path:
+        type: {{ .type }}
+        value: {{ quote .value }}
+    {{- end }}
     {{- end }}
     backendRefs:
     - group: ""

@@ -19,12 +19,14 @@ spec:
   - host: {{ quote $host }}
     http:
       paths:
-      - path: {{ quote $path }}
-        pathType: Prefix
+      {{- range prepend (include "shortlink.wellKnownPaths" (dict "root" $ "prefix" $path) | fromYamlArray) (dict "type" "Prefix" "value" $path) }}
+      - path: {{ quote .value }}
+        pathType: {{ .type }}
         backend:
           service:
             name: shortlink-redirector
             port:
               name: http
+      {{- end }}
   {{- end }}
 {{- end }}

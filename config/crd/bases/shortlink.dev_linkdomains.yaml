@@ -98,6 +98,42 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+              branding:
+                description: branding is the name, logo and color of the domain's
+                  public pages.
+                properties:
+                  color:
+                    description: |-
+                      color is the color of links and buttons, such as "#0a5" or "#00aa55". Pages
+                      darken or lighten it as far as legible text needs.
+                    maxLength: 7
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be # and 3 or 6 hex digits, in quotes, such as
+                        ''#00aa55'''
+                      rule: self.matches('^#([0-9a-fA-F]{3}){1,2}$')
+                  helpURL:
+                    description: helpURL is a page that the error pages link to.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http:// or https:// URL with no spaces,
+                        such as https://example.com/help
+                      rule: self.matches(r'^https?://[^\s/?#@\\]+([/?#]\S*)?$')
+                  logo:
+                    description: 'logo is a PNG, JPEG or WebP image of up to 64 KiB,
+                      as a data: URL.'
+                    maxLength: 87408
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be data:image/png;base64, and then the image in
+                        base64 on one line; jpeg and webp work too
+                      rule: self.matches('^data:image/(png|jpeg|webp);base64,[A-Za-z0-9+/]+={0,2}$')
+                  name:
+                    description: name is shown in place of the domain's host.
+                    maxLength: 64
+                    type: string
+                type: object
               codeMatching:
                 default: Exact
                 description: |-
@@ -168,6 +204,21 @@ spec:
                   message: the KeyedMD5 strategy needs a hashKey
                   reason: FieldValueRequired
                   rule: '!has(self.strategy) || self.strategy != ''KeyedMD5'' || has(self.hashKey)'
+              corsOrigins:
+                description: |-
+                  corsOrigins are the origins whose scripts may follow the domain's links and
+                  fetch their QR codes, such as https://app.example.com, or "*" for all.
+                  Credentials are never allowed.
+                items:
+                  maxLength: 300
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be * alone, or a scheme and a host with no path,
+                      such as https://app.example.com
+                    rule: self.matches(r'^([*]|https?://[^\s/?#@*\\]+/?)$')
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
               extraHosts:
                 description: extraHosts are more host names that serve the same links,
                   under the same path.
@@ -347,6 +398,44 @@ spec:
                 - message: must be http:// or https://, a host, and perhaps a port
                     and a plain path, such as https://go.example.com
                   rule: self.matches(r'^https?://[^\s/?#@\\]+(/[a-zA-Z0-9_~-][a-zA-Z0-9._~-]*)*/?$')
+              wellKnown:
+                description: |-
+                  wellKnown are files to serve at /.well-known/<name> on the domain's hosts,
+                  such as those that let links open in an app.
+                items:
+                  description: WellKnownFile is a file that a domain's hosts serve
+                    under /.well-known/.
+                  properties:
+                    content:
+                      description: content is the file, of up to 128 KiB.
+                      maxLength: 131072
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'may have 131072 bytes: shorten it'
+                        rule: size(bytes(self)) <= 131072
+                    contentType:
+                      default: application/json
+                      description: contentType is application/json or text/plain.
+                      enum:
+                      - application/json
+                      - text/plain
+                      type: string
+                    name:
+                      description: name is what follows /.well-known/, such as assetlinks.json.
+                      maxLength: 128
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be what follows /.well-known/, such as assetlinks.json
+                        rule: self.matches('^[a-zA-Z0-9_-][a-zA-Z0-9._-]*(/[a-zA-Z0-9_-][a-zA-Z0-9._-]*)*$')
+                  required:
+                  - content
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
             required:
             - url
             type: object

@@ -19,6 +19,22 @@ rules:
   - create
   - patch
 - apiGroups:
+  - gateway.networking.k8s.io
+  resources:
+  - httproutes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingresses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - shortlink.dev
   resources:
   - codeclaims
@@ -27,6 +43,13 @@ rules:
   - get
   - list
   - update
+  - watch
+- apiGroups:
+  - shortlink.dev
+  resources:
+  - linkblocks
+  verbs:
+  - list
   - watch
 - apiGroups:
   - shortlink.dev

@@ -15,6 +15,7 @@ rules:
   - shortlink.dev
   resources:
   - codeclaims
+  - linkblocks
   - linkdomains
   - shortlinks
   verbs:

@@ -59,7 +59,7 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: '{{ $value }} links name a domain that is missing or not ready.'
+        summary: '{{ $value }} links wait for their domain, or for the object that they follow.'
     - alert: ShortlinkLinksStalled
       expr: max by (reason) (shortlink_stalled_links) > 0
       for: 30m
