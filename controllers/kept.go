@@ -10,6 +10,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
@@ -29,6 +30,8 @@ const (
 // that they queue links as any other change does.
 type keptObjects struct {
 	*watch.Keeper[v1.ShortLink, v1.CodeClaim]
+	// audit must be set before the informers start.
+	audit *auditLog
 
 	mu                              sync.RWMutex
 	linkHandlers, namespaceHandlers []toolscache.ResourceEventHandler
@@ -37,7 +40,7 @@ type keptObjects struct {
 func newKeptObjects(sources *watch.Sources) *keptObjects {
 	k := &keptObjects{}
 	k.Keeper = watch.NewKeeper(sources, watch.Records[v1.ShortLink, v1.CodeClaim]{
-		Link:       func(link *v1.ShortLink) *v1.ShortLink { return watch.KeepLink(link, keepStatus(link.Status)) },
+		Link:       k.record,
 		Stub:       func(link *v1.ShortLink) *v1.ShortLink { return watch.LinkStub(link, codeBytes(link)) },
 		LinkBytes:  linkBytes,
 		Claim:      watch.KeepClaim,
@@ -49,11 +52,20 @@ func newKeptObjects(sources *watch.Sources) *keptObjects {
 	return k
 }
 
+// record builds what is kept of a link. The audit log must see the link first, while it has its managed fields.
+func (k *keptObjects) record(link *v1.ShortLink) *v1.ShortLink {
+	cached, evicted := k.Link(claims.Reference(link))
+	k.audit.linkArrived(link, cached, evicted)
+	return keepLink(link)
+}
+
+func keepLink(link *v1.ShortLink) *v1.ShortLink { return watch.KeepLink(link, keepStatus(link.Status)) }
+
 // keepStatus returns a link's status as it is cached. The controller only compares its texts with those
 // that it would write, so it keeps checksums of long ones.
 func keepStatus(status v1.ShortLinkStatus) v1.ShortLinkStatus {
 	return v1.ShortLinkStatus{
-		ObservedGeneration: status.ObservedGeneration, Code: status.Code, Aliases: status.Aliases,
+		ObservedGeneration: status.ObservedGeneration, Code: status.Code, Aliases: status.Aliases, Target: status.Target,
 		URL: watch.Shorten(status.URL, watch.ShortText), Conditions: watch.KeepConditions(status.Conditions, watch.ShortText),
 	}
 }

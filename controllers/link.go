@@ -7,13 +7,10 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,6 +19,7 @@ import (
 	"github.com/shortlink-operator/shortlink/controllers/claims"
 	"github.com/shortlink-operator/shortlink/controllers/internal/index"
 	"github.com/shortlink-operator/shortlink/controllers/shard"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
@@ -41,14 +39,16 @@ var refusalTooLarge = route.Refuse(v1.ReasonTooLarge,
 
 // linkReconciler claims a link's codes, and then writes its status once.
 type linkReconciler struct {
-	client   client.Client
-	live     client.Reader
-	kept     *keptObjects
-	granter  *claims.Granter
-	shards   *shard.Membership
-	domains  *checkedDomains
-	recorder events.EventRecorder
-	clock    clock.PassiveClock
+	client  client.Client
+	live    client.Reader
+	kept    *keptObjects
+	granter *claims.Granter
+	shards  *shard.Membership
+	domains *checkedDomains
+	blocks  *watch.Blocks
+	sources *watch.Sources
+	follow  Followed
+	clock   clock.PassiveClock
 	// links finds cached links by the keys that domainKeys gives them.
 	links index.Index[v1.ShortLink]
 
@@ -83,8 +83,9 @@ func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 
 	link = link.DeepCopy()
 	link.TypeMeta = metav1.TypeMeta{}
+	stored := link.Status
 	decided, err := r.decide(ctx, link, tooLarge)
-	if errors.Is(err, errCacheBehind) {
+	if errors.Is(err, errCacheBehind) || errors.Is(err, claims.ErrTransferring) {
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return retryRaces(reconcile.Result{}, err)
@@ -94,23 +95,38 @@ func (r *linkReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 	if !tooLarge && codeBytes(link) > watch.StubCodeBytes {
 		validFor = min(cmp.Or(validFor, pollInterval), pollInterval)
 	}
-	if equality.Semantic.DeepEqual(keepStatus(status), link.Status) {
+	if decided.Refusal == refusalUnreadable {
+		validFor = min(cmp.Or(validFor, unreadableInterval), unreadableInterval)
+	}
+	if equality.Semantic.DeepEqual(keepStatus(status), stored) {
 		return reconcile.Result{RequeueAfter: validFor}, nil
 	}
 	if tooLarge {
 		// The stub may lack the aliases, and the write must not take them away. If the link has changed
 		// since the stub was made, the write fails.
-		stored := &v1.ShortLink{}
-		if err := r.live.Get(ctx, req.NamespacedName, stored); err != nil {
+		whole := &v1.ShortLink{}
+		if err := r.live.Get(ctx, req.NamespacedName, whole); err != nil {
 			return retryRaces(reconcile.Result{}, err)
 		}
-		status.Aliases = stored.Status.Aliases
+		status.Aliases, stored.Aliases = whole.Status.Aliases, whole.Status.Aliases
 	}
-	return retryRaces(reconcile.Result{RequeueAfter: validFor}, r.writeStatus(ctx, link, status))
+	return retryRaces(reconcile.Result{RequeueAfter: validFor}, r.writeStatus(ctx, link, &stored, status))
 }
 
-// decide checks a link against its domain and, if the link is admitted, claims its codes.
-func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarge bool) (decision, error) {
+// decide checks a link against its domain and, if the link is admitted, claims its codes. It brings
+// the link's status.target up to date first, since the checks apply to that.
+func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarge bool) (_ decision, err error) {
+	held := r.granter.Ledger.Held(link)
+	if held.Transferring {
+		return decision{}, claims.ErrTransferring
+	}
+	unusable := refusalTooLarge
+	if !tooLarge {
+		if link.Status.Target, unusable, err = r.followedTarget(ctx, link); err != nil {
+			return decision{}, err
+		}
+	}
+
 	// A link that is refused claims nothing new. Its status keeps its codes, for when the cause is fixed.
 	kept := decision{Grant: claims.Grant{Code: link.Status.Code, Aliases: link.Status.Aliases}}
 	name := link.Spec.Domain
@@ -125,13 +141,14 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarg
 		return kept, nil
 	}
 
-	domain := checked.domain
-	held := r.granter.Ledger.Held(link)
-	admitted, refusal, err := r.admit(link, tooLarge, domain, held.Generated)
-	if err != nil {
-		return decision{}, err
+	domain, refusal := checked.domain, unusable
+	var admitted *route.Route
+	if refusal == nil {
+		if admitted, refusal, err = r.admit(link, domain, held.Generated); err != nil {
+			return decision{}, err
+		}
 	}
-	if checked.refusal.Reason != "" {
+	if checked.refusal.Reason != "" && (refusal == nil || refusal.Reason != v1.ReasonBlocked) {
 		refusal = route.Refuse(v1.ReasonDomainNotReady,
 			"domain %q grants no codes (%s): an administrator can see why with `kubectl describe linkdomain %s`", name, checked.refusal.Reason, name)
 	}
@@ -140,6 +157,7 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarg
 		if held.Main && checked.hasHost {
 			kept.url, kept.route = domain.ShortURL(kept.Code), admitted
 		}
+		kept.applyBlockedCodes(r.blocks.Current(), domain)
 		return kept, nil
 	}
 
@@ -151,13 +169,15 @@ func (r *linkReconciler) decide(ctx context.Context, link *v1.ShortLink, tooLarg
 	if grant.Code != "" || len(grant.Aliases) > 0 {
 		granted.route = admitted
 	}
+	granted.applyBlockedCodes(r.blocks.Current(), domain)
 	return granted, err
 }
 
-// admit returns the link's route, or why its domain's policy refuses it.
-func (r *linkReconciler) admit(link *v1.ShortLink, tooLarge bool, domain *route.Domain, generated []string) (*route.Route, *route.Refusal, error) {
-	if tooLarge {
-		return nil, refusalTooLarge, nil
+// admit returns the link's route, or why a block or its domain's policy refuses it.
+func (r *linkReconciler) admit(link *v1.ShortLink, domain *route.Domain, generated []string) (*route.Route, *route.Refusal, error) {
+	parsed, invalid := route.Of(link)
+	if blocked := resolve.BlockOfLink(r.blocks.Current(), domain, parsed, nil); blocked != nil {
+		return nil, blocked, nil
 	}
 	var namespace labels.Set
 	if domain.SelectsNamespaces() {
@@ -166,10 +186,7 @@ func (r *linkReconciler) admit(link *v1.ShortLink, tooLarge bool, domain *route.
 			return nil, nil, errCacheBehind
 		}
 	}
-	if refusal := domain.AdmitNamespace(namespace); refusal != nil {
-		return nil, refusal, nil
-	}
-	parsed, refusal := route.New(&link.Spec)
+	refusal := cmp.Or(domain.AdmitNamespace(namespace), invalid)
 	if refusal == nil {
 		refusal = domain.Admit(parsed, link.Spec.DeclaredCodes(), generated...)
 	}
@@ -199,6 +216,7 @@ func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLink
 		ObservedGeneration: link.Generation,
 		Code:               d.Code,
 		URL:                d.url,
+		Target:             link.Status.Target,
 		Aliases:            d.Aliases,
 		Conditions:         withTransitionTimes(conditions, link.Status.Conditions, link.Generation, now),
 	}, validFor
@@ -206,9 +224,8 @@ func (d decision) status(link *v1.ShortLink, now time.Time) (status v1.ShortLink
 
 // writeStatus writes the status only if the link has not changed since it was read. So a status never ends
 // up on a newer spec, or on a new link of the same name.
-func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, status v1.ShortLinkStatus) error {
+func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, was *v1.ShortLinkStatus, status v1.ShortLinkStatus) error {
 	version := link.ResourceVersion
-	was := meta.FindStatusCondition(link.Status.DeepCopy().Conditions, v1.ConditionStalled)
 	link.Status = status
 	if err := r.client.Status().Update(ctx, link); err != nil {
 		return err
@@ -216,9 +233,6 @@ func (r *linkReconciler) writeStatus(ctx context.Context, link *v1.ShortLink, st
 	if link.ResourceVersion != version {
 		r.staleVersions.Store(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(link)}, version)
 	}
-	// An Event costs one more write, so one is recorded only when a link stalls or its message changes.
-	if is := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionStalled); is != nil && (was == nil || was.Message != watch.Shorten(is.Message, watch.ShortText)) {
-		r.recorder.Eventf(link, nil, corev1.EventTypeWarning, is.Reason, "Grant", "%.250s", is.Message)
-	}
+	r.kept.audit.statusWritten(link, was)
 	return nil
 }

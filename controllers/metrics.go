@@ -16,7 +16,7 @@ import (
 // stalledReasons are the refusals that last until someone edits a link or its domain, or releases a claim.
 var stalledReasons = []string{
 	v1.ReasonCodeTaken, v1.ReasonCodeRequired, v1.ReasonCodeLimitReached, v1.ReasonInvalidCode,
-	v1.ReasonInvalidTarget, v1.ReasonTargetNotAllowed, v1.ReasonNamespaceNotAllowed, v1.ReasonTooLarge,
+	v1.ReasonInvalidTarget, v1.ReasonTargetNotAllowed, v1.ReasonNamespaceNotAllowed, v1.ReasonTooLarge, v1.ReasonBlocked,
 }
 
 // registerMetrics registers the metrics for shards and links. Each replica counts all links, not only
@@ -32,7 +32,7 @@ func registerMetrics(ctx context.Context, registry prometheus.Registerer, inform
 
 	links := with.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "shortlink_links",
-		Help: "Links in the cluster: ready, pending (not yet reconciled), waiting (for their domain) or stalled.",
+		Help: "Links in the cluster: ready, pending (not yet reconciled), waiting (for their domain or the object that they follow) or stalled.",
 	}, []string{"state"})
 	stalled := with.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "shortlink_stalled_links", Help: "Links in the cluster that stay refused until someone acts, by reason.",

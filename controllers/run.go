@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	leaseclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +37,9 @@ import (
 // +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains,verbs=get;list;watch
 // +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks/status;linkdomains/status,verbs=update
 // +kubebuilder:rbac:groups=shortlink.dev,resources=codeclaims,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups=shortlink.dev,resources=linkblocks,verbs=list;watch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=shortlink-system,resources=leases,verbs=get;list;create;update
@@ -54,16 +58,26 @@ type Options struct {
 	// LeaseDuration is how long the other replicas wait before they take over the links of one that has
 	// died.
 	LeaseDuration time.Duration
+	// Follow lists the kinds that a link's targetRef may name.
+	Follow Followed
 	// Registry receives the metrics.
 	Registry prometheus.Registerer
 	// Clock defaults to the real clock.
 	Clock clock.WithTicker
 }
 
+// Followed says which kinds of object links may follow.
+type Followed struct{ Ingress, HTTPRoute bool }
+
+func (f Followed) has(kind v1.TargetKind) bool {
+	return kind == v1.KindIngress && f.Ingress || kind == v1.KindHTTPRoute && f.HTTPRoute
+}
+
 // Replica is one controller process.
 type Replica struct {
 	cache   cache.Cache
 	kept    *keptObjects
+	blocks  *watch.Blocks
 	manager manager.Manager
 	elector *shard.Elector
 	ledger  *claims.Ledger
@@ -86,7 +100,7 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{kept: newKeptObjects(sources)}
+	r := &Replica{kept: newKeptObjects(sources), blocks: watch.NewBlocks(sources)}
 	watch.RegisterUsage(options.Registry, r.kept.Usage)
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme: scheme,
@@ -106,15 +120,15 @@ func New(ctx context.Context, cfg *rest.Config, options Options) (*Replica, erro
 	if r.elector, err = newElector(cfg, options); err != nil {
 		return nil, err
 	}
-	if err = r.setUp(ctx, options); meta.IsNoMatchError(err) {
+	if err = r.setUp(ctx, sources, options); meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("the cluster lacks shortlink's CRDs: apply config/crd, as `make install` does (%w)", err)
 	}
 	return r, err
 }
 
-// Ready reports whether the replica has seen every claim. A replica that is on standby, without a shard,
-// is ready too.
-func (r *Replica) Ready() bool { return r.ledger.HasSynced() }
+// Ready reports whether the replica has seen every claim and block. A replica that is on standby, without
+// a shard, is ready too.
+func (r *Replica) Ready() bool { return r.ledger.HasSynced() && r.blocks.HasSynced() }
 
 // Run works until ctx ends.
 func (r *Replica) Run(ctx context.Context) error {
@@ -123,7 +137,9 @@ func (r *Replica) Run(ctx context.Context) error {
 	defer stopCaching()
 	go func() { logIfFailed(caching, r.cache.Start(caching)) }()
 	go r.kept.Run(caching)
-	if !r.cache.WaitForCacheSync(ctx) {
+	go r.blocks.Run(caching)
+	// A replica that may not read the blocks must not take a shard, whose links would then wait for it.
+	if !r.cache.WaitForCacheSync(ctx) || !toolscache.WaitForCacheSync(ctx.Done(), r.blocks.HasSynced) {
 		return nil
 	}
 	err := r.manager.Start(ctx)
@@ -156,7 +172,7 @@ func newElector(cfg *rest.Config, options Options) (*shard.Elector, error) {
 	return shard.NewElector(leases.Leases(options.Namespace), options.Clock, identity, options.Stride, options.LeaseDuration), nil
 }
 
-func (r *Replica) setUp(ctx context.Context, options Options) error {
+func (r *Replica) setUp(ctx context.Context, sources *watch.Sources, options Options) error {
 	mgr, shards := r.manager, &r.elector.Membership
 	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
@@ -172,17 +188,22 @@ func (r *Replica) setUp(ctx context.Context, options Options) error {
 		&counter.Counter{Client: live, Namespace: options.Namespace, Stride: options.Stride, Shard: shards.Own, Highest: r.ledger.Highest},
 		&counter.KeyStore{Client: live, Namespace: options.Namespace},
 	}
+	if r.kept.audit, err = newAuditLog(ctx, mgr, shards); err != nil {
+		return err
+	}
 	checked := &checkedDomains{}
 	domains := &domainReconciler{client: mgr.GetClient(), ledger: r.ledger, shards: shards, checked: checked, clock: options.Clock}
 	links := &linkReconciler{
-		client:   mgr.GetClient(),
-		live:     live,
-		kept:     r.kept,
-		granter:  &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry), Links: r.kept},
-		shards:   shards,
-		domains:  checked,
-		recorder: mgr.GetEventRecorder("shortlink-controller"),
-		clock:    options.Clock,
+		client:  mgr.GetClient(),
+		live:    live,
+		kept:    r.kept,
+		granter: &claims.Granter{Ledger: r.ledger, Source: source, Metrics: claims.NewMetrics(options.Registry), Links: r.kept, Blocks: r.blocks},
+		shards:  shards,
+		domains: checked,
+		blocks:  r.blocks,
+		sources: sources,
+		follow:  options.Follow,
+		clock:   options.Clock,
 	}
 	return errors.Join(
 		domains.setUp(mgr),

@@ -22,11 +22,15 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
-// domainKeys indexes a link by its domain. A stalled link is also indexed by its domain and namespace together.
+// domainKeys indexes a link by its domain. A stalled link is also indexed by its domain and namespace together,
+// and a link with a targetRef by the object that it names.
 func domainKeys(link *v1.ShortLink) []string {
 	keys := []string{link.Spec.Domain}
 	if hasStalled(link) {
 		keys = append(keys, stalledKey(link.Spec.Domain, link.Namespace))
+	}
+	if ref := link.Spec.TargetRef; ref != nil {
+		keys = append(keys, refKey(ref.Kind, link.Namespace, ref.Name))
 	}
 	return keys
 }
@@ -56,7 +60,9 @@ func (r *linkReconciler) setUp(ctx context.Context, mgr manager.Manager) (err er
 		WithOptions(options).
 		Watches(&v1.ShortLink{}, r.holderEvents(), builder.WithPredicates(specChanged)).
 		Watches(namespaceMetadata(), handler.EnqueueRequestsFromMapFunc(ofNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		WatchesRawSource(source.Func(func(_ context.Context, queue queue) error {
+		WatchesRawSource(source.Func(func(ctx context.Context, queue queue) error {
+			r.watchBlocks(queue, mgr.GetLogger())
+			r.watchFollowed(ctx, queue)
 			r.shards.OnChange(func() { addAll(queue, requestsFor(r.links.All())) })
 			r.domains.onChange(func(domain string) { addAll(queue, r.inDomain(domain)) })
 			r.granter.Ledger.OnChange(func(change claims.Change) { addAll(queue, r.affectedBy(change)) })
@@ -100,15 +106,18 @@ func (r *linkReconciler) waitingFor(holder client.Object, deleted bool) (request
 	return slices.DeleteFunc(requests, func(request reconcile.Request) bool { return request.Namespace != holder.GetNamespace() })
 }
 
-// affectedBy returns the links to reconcile after a claim has changed: its old and new owners, and the
-// links that mention its code. If a namespace has lost the claim, it may now be below its code limit, so
-// all its stalled links in that domain are included. Their reasons cannot narrow that down, because a
-// status shows only the first refusal.
+// affectedBy returns the links to reconcile after a claim has changed: its old and new owners, the link that
+// it is transferred from, and the links that mention its code. If a namespace has lost the claim, it may now be
+// below its code limit, so all its stalled links in that domain are included. Their reasons cannot narrow that
+// down, because a status shows only the first refusal.
 func (r *linkReconciler) affectedBy(change claims.Change) []reconcile.Request {
 	requests := r.mentioning(cmp.Or(change.After, change.Before))
 	for _, claim := range []*v1.CodeClaim{change.Before, change.After} {
 		if claim != nil && claim.Spec.Link.Name != "" {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey(claim.Spec.Link)})
+		}
+		if claim != nil && claim.Spec.TransferredFrom().Name != "" {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey(claim.Spec.TransferredFrom())})
 		}
 	}
 	if old := change.Before; old != nil && (change.After == nil || change.After.Spec.Link.Namespace != old.Spec.Link.Namespace) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 func controllerCommand() *cobra.Command {
 	var shared serve.Flags
 	var options controllers.Options
+	var follow []string
 	cmd := &cobra.Command{
 		Use:   "controller",
 		Short: "Give links their codes",
@@ -23,6 +25,16 @@ func controllerCommand() *cobra.Command {
 			}
 			if d := options.LeaseDuration; d < 2*time.Second || d > time.Hour || d%time.Second != 0 {
 				return fmt.Errorf("--lease-duration is %s: write whole seconds, from 2s to 1h", d)
+			}
+			for _, kind := range follow {
+				switch strings.ToLower(strings.TrimSpace(kind)) {
+				case "ingress":
+					options.Follow.Ingress = true
+				case "httproute":
+					options.Follow.HTTPRoute = true
+				default:
+					return fmt.Errorf("--follow has %q: write ingress, httproute, or both with a comma", kind)
+				}
 			}
 			process, err := shared.Start("controller")
 			if err != nil {
@@ -42,5 +54,6 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar(&options.Namespace, "namespace", "shortlink-system", "namespace in which the controller keeps its Leases, its counter ConfigMaps and its key Secret")
 	flags.IntVar(&options.Stride, "stride", 16, "number of shards, from 1 to 1000; at most this many replicas work at once, and each counts in steps of this size")
 	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long the other replicas wait before they take over the links of one that has died")
+	flags.StringSliceVar(&follow, "follow", nil, "`kinds` that a link's targetRef may name: ingress, httproute, or both with a comma")
 	return cmd
 }

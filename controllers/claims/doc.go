@@ -2,7 +2,7 @@
 //
 // The invariant: a code in a domain has at most one CodeClaim, because the
 // claim's name is derived from both and the API server creates a name once. A
-// claim never leaves its namespace and is never deleted here. It passes from
+// claim is never deleted or moved to another namespace here. It passes from
 // one link to another only by a conditional update, after a live read has shown
 // that its holder no longer wants it. A refusal needs no live read: if the cache
 // was stale, the event that corrects it queues the refused link again.
@@ -19,4 +19,8 @@
 //   - A status lists another link's code, forged or stale: it is dropped. The
 //     redirector never served it.
 //   - Two replicas each generated a code for one link: both are kept and served.
+//
+// An administrator's transfer moves claims to another namespace. While a claim
+// names a link as the one that it comes from, Grant fails for that link with
+// ErrTransferring, so that the link keeps its status and gets no new code.
 package claims

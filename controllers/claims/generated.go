@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/generate"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
 // maxCandidates limits the codes that one reconcile tries, so that one link cannot occupy a worker for
@@ -67,6 +70,13 @@ func (p *protocolRun) generatedClaims(ctx context.Context) (claims []*v1.CodeCla
 		if err != nil {
 			return nil, nil, err
 		}
+		// A transfer deletes the old link and then ends, and the caches may show that in the other order. The link
+		// would get a new code that nobody wants, so it is read live, which fails if it is gone.
+		if claim != nil && slices.Contains(claim.Spec.FormerNamespaces(), p.self.Namespace) {
+			if err := p.Ledger.live.Get(ctx, client.ObjectKey(p.self), &v1.ShortLink{}); err != nil {
+				return nil, nil, err
+			}
+		}
 		keep(claim)
 	}
 	return claims, unconfirmed, nil
@@ -124,10 +134,13 @@ func (p *protocolRun) generate(ctx context.Context, unconfirmed []*v1.CodeClaim)
 }
 
 // mayGenerate reports whether c may be a generated code. The domain must allow it, it must not be nested,
-// and no link may declare it or a code under it.
+// and no link may declare it or a code under it. A blocked code is only ever given back to the link that had it.
 func (p *protocolRun) mayGenerate(c string) bool {
 	_, nested := code.FirstSegment(c)
 	if nested || p.domain.AdmitDeclared(&p.link.Spec, c) != nil || p.containsCode(p.link.Spec.DeclaredCodes(), c) {
+		return false
+	}
+	if p.Blocks != nil && c != p.link.Status.Code && resolve.BlockOfLink(p.Blocks.Current(), p.domain, nil, []string{c}) != nil {
 		return false
 	}
 	for _, link := range p.Ledger.Mentioning(p.domain.Name, c) {

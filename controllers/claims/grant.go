@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/generate"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
@@ -34,6 +35,18 @@ type Granter struct {
 	Queue workQueue
 	// Links is needed only if the Ledger's cache holds stubs in place of large links.
 	Links wholeLinks
+	// Blocks keeps blocked codes from being generated. It is optional.
+	Blocks blockSource
+}
+
+// ErrTransferring means that one of a link's codes is being transferred to another namespace. Its status must
+// stay as it is, since the redirector serves the code by it. The end of the transfer changes the claim, and
+// so queues the link again.
+var ErrTransferring = errors.New("the link is being transferred")
+
+// blockSource is the part of watch.Blocks that the protocol needs.
+type blockSource interface {
+	Current() *block.Set
 }
 
 // wholeLinks is the part of a watch.Keeper that the protocol needs.
@@ -119,6 +132,8 @@ type Held struct {
 	Generated []string
 	// Main is true if the link owns the claim on its status.code.
 	Main bool
+	// Transferring is true if a claim is being transferred away from the link.
+	Transferring bool
 
 	// attempts are this replica's pending creates for the link, and cached are its claims in the cache.
 	attempts, cached []*v1.CodeClaim
@@ -129,8 +144,16 @@ type Held struct {
 func (l *Ledger) Held(link *v1.ShortLink) (held Held) {
 	// The attempts must be read before the cache: see Ledger.attempts.
 	held.attempts = l.attempts(Reference(link))
-	held.cached = l.Naming(Reference(link))
-	for _, cached := range held.cached {
+	// One lookup finds both kinds of claim. Two could both miss a claim that is transferred in between.
+	related := l.byHolder.Find(linkKey(Reference(link)), func(claim *v1.CodeClaim) bool {
+		return claim.Spec.Link == Reference(link) || isLeaving(claim, link)
+	})
+	for _, cached := range related {
+		if isLeaving(cached, link) {
+			held.Transferring = true
+			continue
+		}
+		held.cached = append(held.cached, cached)
 		claim := &cached.Spec
 		held.Main = held.Main || claim.Domain == link.Spec.Domain && code.Same(claim.Code, link.Status.Code, claim.CodeMatching)
 		if claim.Origin == v1.OriginGenerated && resolve.Wants(&link.Spec, claim) {
@@ -166,6 +189,9 @@ func (p *protocolRun) find(ctx context.Context, c string) (*v1.CodeClaim, error)
 	if err == nil && !p.owns(claim) && p.containsCode(p.link.Status.Codes(), c) {
 		claim, err = p.Ledger.readLive(ctx, name)
 		p.needsRecheck = p.needsRecheck || claim != nil
+	}
+	if isLeaving(claim, p.link) {
+		return nil, ErrTransferring
 	}
 	return claim, err
 }

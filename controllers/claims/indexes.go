@@ -10,11 +10,14 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// holderKeys indexes a claim by the link that holds it. A claim whose name does not match its code is
-// left out, since it grants nothing.
+// holderKeys indexes a claim by the link that holds it, and by the one that it is being transferred from.
+// A claim whose name does not match its code is left out, since it grants nothing.
 func holderKeys(claim *v1.CodeClaim) []string {
 	if claim.Spec.Link.Name == "" || !code.Binding(claim) {
 		return nil
+	}
+	if from := claim.Spec.TransferredFrom(); from.Name != "" {
+		return []string{linkKey(claim.Spec.Link), linkKey(from)}
 	}
 	return []string{linkKey(claim.Spec.Link)}
 }
@@ -60,6 +63,11 @@ func codeKey(domain, c string) string {
 // not change them.
 func (l *Ledger) Naming(link v1.LinkReference) []*v1.CodeClaim {
 	return l.byHolder.Find(linkKey(link), func(claim *v1.CodeClaim) bool { return claim.Spec.Link == link })
+}
+
+// isLeaving reports whether a claim is being transferred away from this very link.
+func isLeaving(claim *v1.CodeClaim, link *v1.ShortLink) bool {
+	return claim != nil && claim.Spec.TransferredFrom() == Reference(link) && claim.Spec.Transfer.From.UID == link.UID
 }
 
 // Mentioning returns the cached links that declare or retire a code, or a code nested under it, in

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
@@ -54,6 +55,7 @@ func (p *protocolRun) takeOver(ctx context.Context, claim *v1.CodeClaim, c strin
 	}
 	p.writes++
 	p.Metrics.takeOvers.Inc()
+	log.FromContext(ctx).Info("Code taken over", "domain", p.domain.Name, "code", c, "old", holder, "new", p.self)
 	return true, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
@@ -22,6 +23,8 @@ type Catalog interface {
 	IsRetired(claim Claim) bool
 	// NamespaceLabels returns the labels of a namespace.
 	NamespaceLabels(name string) (_ labels.Set, found bool)
+	// Blocks returns the blocks that are in force.
+	Blocks() *block.Set
 }
 
 // Claim is the part of a CodeClaim that the rules need.
@@ -35,11 +38,18 @@ type Claim struct {
 	Origin   v1.Origin
 	// Holder is the link that owns the code. It has no name if the namespace only reserves the code.
 	Holder v1.LinkReference
+	// From is the link that the code is being transferred from. It is empty unless a transfer is under way.
+	From v1.LinkReference
+	// FormerNamespaces are those that the code was transferred from.
+	FormerNamespaces []string
 }
 
 // ClaimOf returns what the rules need of a claim.
 func ClaimOf(spec *v1.CodeClaimSpec) Claim {
-	return Claim{Domain: spec.Domain, Code: spec.Code, Matching: spec.CodeMatching, Origin: spec.Origin, Holder: spec.Link}
+	return Claim{
+		Domain: spec.Domain, Code: spec.Code, Matching: spec.CodeMatching, Origin: spec.Origin,
+		Holder: spec.Link, From: spec.TransferredFrom(), FormerNamespaces: spec.FormerNamespaces(),
+	}
 }
 
 // FindClaim returns the claim on a code, or nil, for a caller that reads claims by name. get
@@ -91,6 +101,6 @@ func LinkOf(object *v1.ShortLink) Link {
 		Retired:  object.Spec.RetiredCodes,
 		Object:   object,
 	}
-	link.Route, link.Invalid = route.New(&object.Spec)
+	link.Route, link.Invalid = route.Of(object)
 	return link
 }

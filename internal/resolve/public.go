@@ -49,7 +49,7 @@ type Visibility int
 const (
 	// Hidden is a code that does not work and has not ended: it is unknown, pending, refused or scheduled.
 	Hidden Visibility = iota
-	// Ended is a code that is gone, or whose link is disabled or has expired.
+	// Ended is a code that is gone or blocked, or whose link is disabled or has expired.
 	Ended
 	// Active is a code that leads to its link's targets.
 	Active
@@ -58,7 +58,7 @@ const (
 // Visibility returns what a visit at the given time would reveal about the code.
 func (r Result) Visibility(now time.Time) Visibility {
 	switch {
-	case r.Standing.Gone():
+	case r.Standing.Gone(), r.Standing == Blocked:
 		return Ended
 	case r.Standing != Served:
 		return Hidden

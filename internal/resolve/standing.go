@@ -27,6 +27,8 @@ const (
 	Refused
 	// TooLarge is a code whose link this program has evicted for lack of memory.
 	TooLarge
+	// Blocked is a code that a block stops, by name or by one of its link's targets. It may have no claim.
+	Blocked
 
 	// Retired is a code that is listed in retiredCodes.
 	Retired
@@ -38,7 +40,7 @@ const (
 	Deleted
 )
 
-// InUse reports whether a link has the code or once had it.
+// InUse reports whether a link has the code or once had it, or a block names it.
 func (s Standing) InUse() bool { return s != Unclaimed && s != Reserved }
 
 // Gone reports whether a link once had the code and has given it up. Visitors then get 410.
@@ -50,12 +52,18 @@ func (s Standing) Granted() bool { return s == Served || s == Refused }
 // Result is what is known about a code.
 type Result struct {
 	Standing Standing
-	// Claim is empty if the code is Unclaimed.
+	// Claim has only the domain and the code if there is no claim.
 	Claim Claim
-	// Link is the link that the claim names. It is empty if there is no such link.
+	// Link is the link that the claim names or, during a transfer, the one that is served in its place.
+	// It is empty if there is no such link.
 	Link Link
-	// Refusal says why the code is Refused. See Link.Invalid for when it is missing.
+	// Refusal says why the code is Refused or Blocked. See Link.Invalid for when it is missing.
 	Refusal *route.Refusal
+}
+
+// IsHeld is Standing.Granted, except that it is also true for a blocked code that its link has.
+func (r Result) IsHeld() bool {
+	return r.Standing.Granted() || r.Standing == Blocked && r.Link.ID.Name != "" && ownership(r.Claim, r.Link) == Served
 }
 
 // Code returns the standing of a code in a domain.
@@ -63,23 +71,45 @@ type Result struct {
 // A code is served when three objects agree: its claim names a link, that link is in the claim's
 // domain and lists the code in its status, and the domain's policy admits the link. Tenants cannot
 // write claims, so a forged or stale status takes no code from anyone. Everything else is read
-// from specs, so that an edit takes effect even while the controller is down.
+// from specs, so that an edit or a block takes effect even while the controller is down.
 //
 // The redirector remembers the result until one of those objects changes, so it must depend on
 // nothing else, such as the time or the visitor. Rules of that kind belong in route.Route.Redirect.
 func Code(catalog Catalog, domain *route.Domain, spelling Spelling) Result {
 	claim, found := catalog.Claim(domain.Name, spelling)
 	if !found {
-		return Result{Standing: Unclaimed}
+		return Result{Standing: Unclaimed, Claim: Claim{Domain: domain.Name, Code: spelling.Text}}.
+			unless(BlockOfCode(catalog.Blocks(), domain.Name, spelling, domain.Spec.CodeMatching))
 	}
+	result := Result{Standing: Deleted, Claim: claim}
 	if claim.Holder.Name == "" {
-		return Result{Standing: Reservation(domain, claim.Code, catalog.IsRetired(claim)), Claim: claim}
+		result.Standing = Reservation(domain, claim.Code, catalog.IsRetired(claim))
+	} else if link, found := answeringLink(catalog, claim); found {
+		return CodeOf(catalog, domain, claim, link)
 	}
+	return result.unless(BlockOfCode(catalog.Blocks(), domain.Name, Spell(claim.Code), claim.Matching))
+}
+
+// answeringLink returns the link that a claim names, unless a transfer is under way and that link's status
+// does not list the code yet. The link that had the code then goes on serving it. Links and claims arrive
+// on separate watches, so the new link may even seem not to exist.
+func answeringLink(catalog Catalog, claim Claim) (_ Link, found bool) {
 	link, found := catalog.Link(claim.Holder)
-	if !found {
-		return Result{Standing: Deleted, Claim: claim}
+	if claim.From.Name == "" || found && link.Domain == claim.Domain && (claim.isIn(link.Granted) || claim.isIn(link.Retired)) {
+		return link, found
 	}
-	return CodeOf(catalog, domain, claim, link)
+	if former, exists := catalog.Link(claim.From); exists && ownership(claim, former) == Served {
+		return former, true
+	}
+	return link, found
+}
+
+// unless returns the result, or makes it Blocked if there is a refusal from a block.
+func (r Result) unless(blocked *route.Refusal) Result {
+	if blocked != nil {
+		r.Standing, r.Refusal = Blocked, blocked
+	}
+	return r
 }
 
 // CodeOf is Code for a caller that already has the claim and the link that it names.
@@ -94,7 +124,11 @@ func CodeOf(catalog Catalog, domain *route.Domain, claim Claim, link Link) Resul
 			result.Standing = Refused
 		}
 	}
-	return result
+	blocked := BlockOfCode(catalog.Blocks(), domain.Name, Spell(claim.Code), claim.Matching)
+	if blocked == nil && !result.Standing.Gone() && link.Route != nil {
+		blocked = BlockOfTargets(catalog.Blocks(), link.Route)
+	}
+	return result.unless(blocked)
 }
 
 // ownership is the first half of Code: the standing of a claim's code before policy is applied.
@@ -129,7 +163,7 @@ var UnknownNamespace = route.Refuse(v1.ReasonNamespaceNotAllowed, "the labels of
 func admit(catalog Catalog, domain *route.Domain, claim Claim, link Link) *route.Refusal {
 	var unknown *route.Refusal
 	if domain.SelectsNamespaces() {
-		if labels, found := catalog.NamespaceLabels(claim.Holder.Namespace); !found {
+		if labels, found := catalog.NamespaceLabels(link.ID.Namespace); !found {
 			unknown = UnknownNamespace
 		} else if refusal := domain.AdmitNamespace(labels); refusal != nil {
 			return refusal

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
@@ -50,6 +51,8 @@ func (o *objects) IsRetired(claim Claim) bool {
 	}
 	return false
 }
+
+func (o *objects) Blocks() *block.Set { return nil }
 
 func (o *objects) NamespaceLabels(name string) (labels.Set, bool) {
 	set, found := o.namespaces[name]

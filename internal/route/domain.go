@@ -29,13 +29,16 @@ type Domain struct {
 	// Root and NotFound are spec.rootTarget and spec.notFoundTarget, or nil if those are not set.
 	Root     *target.URL
 	NotFound *target.Template
+	// Logo is spec.branding.logo, or nil.
+	Logo *Image
 	// Invalid is the first error in the spec, or nil.
 	Invalid *Refusal
 
 	created     time.Time
 	port        string
-	namespaces  labels.Selector // nil allows every namespace
-	targetHosts map[string]bool // entries such as "example.com" and "*.example.com"; nil allows every host
+	namespaces  labels.Selector           // nil allows every namespace
+	targetHosts target.HostPatterns[bool] // nil allows every host
+	origins     []string                  // spec.corsOrigins, as browsers write them
 }
 
 // NewDomain parses and validates a LinkDomain. An invalid field is reported in Invalid, and the
@@ -50,6 +53,7 @@ func NewDomain(object *v1.LinkDomain) *Domain {
 	d.readTargets()
 	d.readPolicy()
 	d.checkCodes()
+	d.readSite()
 	return d
 }
 
@@ -116,14 +120,10 @@ func (d *Domain) readPolicy() {
 		d.namespaces = selector
 	}
 	if len(d.Spec.AllowedTargetHosts) > 0 {
-		d.targetHosts = map[string]bool{}
+		d.targetHosts = target.HostPatterns[bool]{}
 	}
 	for _, pattern := range d.Spec.AllowedTargetHosts {
-		name, wildcard := strings.CutPrefix(pattern, "*.")
-		if host, err := target.ParseHost(name); d.valid("allowedTargetHosts", err) {
-			if wildcard {
-				host = "*." + host
-			}
+		if host, err := target.ParseHostPattern(pattern); d.valid("allowedTargetHosts", err) {
 			d.targetHosts[host] = true
 		}
 	}

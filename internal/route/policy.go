@@ -47,16 +47,7 @@ func (d *Domain) Admit(r *Route, declared []string, held ...string) *Refusal {
 }
 
 func (d *Domain) allowsHost(url *target.URL) bool {
-	if d.targetHosts == nil || url.Scheme == "mailto" || url.Host == "" && !url.IsWeb() || d.targetHosts[url.Host] {
-		return true
-	}
-	var buffer [256]byte
-	for i, c := range url.Host {
-		if c == '.' && i > 0 && d.targetHosts[string(append(append(buffer[:0], '*'), url.Host[i:]...))] {
-			return true
-		}
-	}
-	return false
+	return d.targetHosts == nil || url.Scheme == "mailto" || url.Host == "" && !url.IsWeb() || d.targetHosts.Match(url.Host)
 }
 
 // leadsTo reports whether url is the short URL of one of a link's codes.

@@ -20,7 +20,9 @@ type Request struct {
 
 // Redirect is the answer to a visit.
 type Redirect struct {
-	Location   string
+	Location string
+	// Host is that of Location, as in target.URL.
+	Host       string
 	StatusCode int
 	// CacheSeconds is how long the answer may be reused.
 	CacheSeconds int
@@ -66,6 +68,7 @@ func (r *Route) Redirect(req *Request) (Redirect, State) {
 	if answer.Location == "" {
 		return Redirect{}, state
 	}
+	answer.Host = choice.Host
 	if r.Varies() || r.subpath != nil || r.fallback != nil {
 		answer.Choice = choice.Location
 	}

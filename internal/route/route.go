@@ -19,6 +19,8 @@ type Route struct {
 	cacheSeconds int32
 	statusCode   int16
 	disabled     bool
+	// follows is true if target comes from spec.targetRef.
+	follows bool
 	*options
 }
 
@@ -36,16 +38,41 @@ type options struct {
 
 var noOptions = &options{}
 
-// New parses and validates a spec. Domain.Admit makes the checks that depend on the link's domain.
+// Of parses and validates a link as it is in a cluster. Domain.Admit makes the checks that depend on
+// the link's domain.
+func Of(link *v1.ShortLink) (*Route, *Refusal) {
+	if ref := link.Spec.TargetRef; ref != nil && link.Status.Target == "" {
+		return nil, Refuse(v1.ReasonTargetNotFound, "spec.targetRef names %s, for which the controller has found no URL: see the link's status", ref)
+	}
+	return newRoute(&link.Spec, link.Target())
+}
+
+// New is Of for a spec that has no status yet. The route is for checks, and not for visitors: of a
+// targetRef it knows only the URL that the spec implies, and it has no main target if that names no host.
 func New(spec *v1.ShortLinkSpec) (*Route, *Refusal) {
+	if ref := spec.TargetRef; ref != nil && ref.Host != "" {
+		return newRoute(spec, URLOf(ref, ref.Host, "/"))
+	}
+	return newRoute(spec, spec.Target)
+}
+
+// URLOf returns the target that a targetRef stands for, given the host and the path of its object.
+func URLOf(ref *v1.TargetRef, host, path string) string {
+	return cmp.Or(ref.Scheme, "https") + "://" + host + cmp.Or(ref.Path, path)
+}
+
+func newRoute(spec *v1.ShortLinkSpec, mainTarget string) (*Route, *Refusal) {
 	var p targetParser
 	r := &Route{
-		target:      p.url("spec.target", spec.Target),
 		queryPolicy: spec.QueryPolicy,
 		statusCode:  int16(cmp.Or(spec.StatusCode, http.StatusFound)),
 		disabled:    spec.Disabled,
-		options:     p.options(spec),
+		follows:     spec.TargetRef != nil,
 	}
+	if mainTarget != "" || !r.follows {
+		r.target = p.url(r.mainField(), mainTarget)
+	}
+	r.options = p.options(spec)
 	switch {
 	case spec.CacheSeconds != nil:
 		r.cacheSeconds = *spec.CacheSeconds
@@ -116,7 +143,7 @@ func (p *targetParser) options(spec *v1.ShortLinkSpec) *options {
 // Targets yields every target of the route, with the field that holds it.
 func (r *Route) Targets() iter.Seq2[string, *target.URL] {
 	return func(yield func(string, *target.URL) bool) {
-		more := yield("spec.target", &r.target) &&
+		more := (r.target.Location == "" || yield(r.mainField(), &r.target)) &&
 			(r.subpath == nil || yield("spec.subpathTarget", &r.subpath.URL)) &&
 			(r.fallback == nil || yield("spec.fallbackTarget", r.fallback))
 		for i := 0; more && i < len(r.rules); i++ {
@@ -128,7 +155,14 @@ func (r *Route) Targets() iter.Seq2[string, *target.URL] {
 	}
 }
 
-// MainTarget returns spec.target.
+func (r *Route) mainField() string {
+	if r.follows {
+		return "spec.targetRef"
+	}
+	return "spec.target"
+}
+
+// MainTarget returns spec.target, or the URL that spec.targetRef stands for.
 func (r *Route) MainTarget() *target.URL { return &r.target }
 
 // Alternatives yields the targets that rules and variants choose instead of the main target.

@@ -34,23 +34,23 @@ func domainOf(t *testing.T, fields string) *Domain {
 }
 
 func TestAnswersOverTime(t *testing.T) {
-	const home, closed = "https://example.com/", "https://example.com/closed"
+	const host, home, closed = "example.com", "https://example.com/", "https://example.com/closed"
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for fields, want := range map[string]struct {
 		Redirect
 		State
 	}{
-		``:                                  {Redirect{home, 302, 0, false, "", Traits{}}, Redirecting},
-		`statusCode: 301`:                   {Redirect{home, 301, 90, false, "", Traits{}}, Redirecting},
-		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, 308, 0, false, "", Traits{}}, Redirecting},
-		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, 302, 0, false, "", Traits{}}, Redirecting},
+		``:                                  {Redirect{home, host, 302, 0, false, "", Traits{}}, Redirecting},
+		`statusCode: 301`:                   {Redirect{home, host, 301, 90, false, "", Traits{}}, Redirecting},
+		`statusCode: 308, cacheSeconds: 0`:  {Redirect{home, host, 308, 0, false, "", Traits{}}, Redirecting},
+		`startTime: "2030-01-01T00:00:00Z"`: {Redirect{home, host, 302, 0, false, "", Traits{}}, Redirecting},
 		`startTime: "2030-01-01T00:00:01Z"`: {Redirect{}, Scheduled},
 		`expirationTime: "2030-01-01T01:00:00+01:00"`:                                          {Redirect{}, Expired},
-		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, 301, 30, false, "", Traits{}}, Redirecting},
-		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, 301, 90, false, "", Traits{}}, Redirecting},
-		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, 307, 5, false, closed, Traits{}}, Scheduled},
+		`statusCode: 301, expirationTime: "2030-01-01T00:00:30Z"`:                              {Redirect{home, host, 301, 30, false, "", Traits{}}, Redirecting},
+		`statusCode: 301, expirationTime: "9999-01-01T00:00:00Z"`:                              {Redirect{home, host, 301, 90, false, "", Traits{}}, Redirecting},
+		`statusCode: 308, startTime: "2030-01-01T00:00:05Z", fallbackTarget: "` + closed + `"`: {Redirect{closed, host, 307, 5, false, closed, Traits{}}, Scheduled},
 		`disabled: true, fallbackTarget: "` + closed + `"`:                                     {Redirect{}, Disabled},
-		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, 302, 9, true, closed, Traits{Percentile: true}}, Redirecting},
+		`cacheSeconds: 9, variants: [{percent: 100, target: "` + closed + `"}]`:                {Redirect{closed, host, 302, 9, true, closed, Traits{Percentile: true}}, Redirecting},
 	} {
 		if got, state := routeOf(t, fields).Redirect(&Request{Time: now}); got != want.Redirect || state != want.State {
 			t.Errorf("{%s}: got %+v %s, want %+v", fields, got, state, want)

@@ -15,12 +15,12 @@ import (
 //
 // A field that is added to Route belongs here too. The tests of redirector/index fail until it is.
 type Saved struct {
-	Target       target.URL
-	QueryPolicy  v1.QueryPolicy
-	CacheSeconds int32
-	StatusCode   int16
-	Disabled     bool
-	Options      optional[savedOptions]
+	Target            target.URL
+	QueryPolicy       v1.QueryPolicy
+	CacheSeconds      int32
+	StatusCode        int16
+	Disabled, Follows bool
+	Options           optional[savedOptions]
 }
 
 type savedOptions struct {
@@ -73,7 +73,7 @@ func (o optional[T]) pointer() *T {
 
 // Save returns the route in the form that a snapshot holds.
 func (r *Route) Save() *Saved {
-	saved := &Saved{Target: r.target, QueryPolicy: r.queryPolicy, CacheSeconds: r.cacheSeconds, StatusCode: r.statusCode, Disabled: r.disabled}
+	saved := &Saved{Target: r.target, QueryPolicy: r.queryPolicy, CacheSeconds: r.cacheSeconds, StatusCode: r.statusCode, Disabled: r.disabled, Follows: r.follows}
 	if r.options != noOptions {
 		saved.Options = optional[savedOptions]{Set: true, Value: r.saveOptions()}
 	}
@@ -88,6 +88,7 @@ func (s *Saved) Restore() *Route {
 		cacheSeconds: s.CacheSeconds,
 		statusCode:   s.StatusCode,
 		disabled:     s.Disabled,
+		follows:      s.Follows,
 		options:      noOptions,
 	}
 	if s.Options.Set {

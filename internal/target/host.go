@@ -18,6 +18,32 @@ func ParseHost(name string) (string, error) {
 	return host, err
 }
 
+// ParseHostPattern is ParseHost for a name that may start with "*.".
+func ParseHostPattern(pattern string) (string, error) {
+	name, wildcard := strings.CutPrefix(pattern, "*.")
+	host, err := ParseHost(name)
+	if wildcard {
+		host = "*." + host
+	}
+	return host, err
+}
+
+// HostPatterns maps the results of ParseHostPattern to values. "*.example.com" covers every host below
+// example.com, but not example.com itself.
+type HostPatterns[Value comparable] map[string]Value
+
+// Match returns the value of the most specific pattern that covers a host, or the zero value.
+func (p HostPatterns[Value]) Match(host string) Value {
+	value, found := p[host]
+	var buffer [256]byte
+	for i := 1; i < len(host) && !found; i++ {
+		if host[i] == '.' {
+			value, found = p[string(append(append(buffer[:0], '*'), host[i:]...))]
+		}
+	}
+	return value
+}
+
 // readAuthority parses a URL's authority, which is its host and port. It returns the host that a browser
 // would visit, and the authority for the Location header, where a non-ASCII host is in punycode.
 func readAuthority(scheme, authority string) (host, forHeader string, err error) {

@@ -46,7 +46,7 @@ func KeepLink(link *v1.ShortLink, status v1.ShortLinkStatus) *v1.ShortLink {
 	}
 	return &v1.ShortLink{TypeMeta: kept, ObjectMeta: keepMeta(&link.ObjectMeta), Status: status, Spec: v1.ShortLinkSpec{
 		Domain: Intern(spec.Domain), Code: spec.Code, Aliases: spec.Aliases, RetiredCodes: spec.RetiredCodes,
-		Target: spec.Target, SubpathTarget: spec.SubpathTarget, FallbackTarget: spec.FallbackTarget, Rules: rules, Variants: spec.Variants,
+		Target: spec.Target, TargetRef: spec.TargetRef, SubpathTarget: spec.SubpathTarget, FallbackTarget: spec.FallbackTarget, Rules: rules, Variants: spec.Variants,
 		StartTime: spec.StartTime, ExpirationTime: spec.ExpirationTime, Disabled: spec.Disabled,
 	}}
 }
@@ -87,7 +87,7 @@ func KeepClaim(claim *v1.CodeClaim) *v1.CodeClaim {
 		TypeMeta:   kept,
 		ObjectMeta: metav1.ObjectMeta{Name: claim.Name, ResourceVersion: claim.ResourceVersion, CreationTimestamp: claim.CreationTimestamp},
 		Spec: v1.CodeClaimSpec{
-			Domain: Intern(spec.Domain), Code: spec.Code, CodeMatching: Intern(spec.CodeMatching), Origin: Intern(spec.Origin), Number: spec.Number,
+			Domain: Intern(spec.Domain), Code: spec.Code, CodeMatching: Intern(spec.CodeMatching), Origin: Intern(spec.Origin), Number: spec.Number, Transfer: spec.Transfer,
 			Link: v1.LinkReference{Namespace: Intern(spec.Link.Namespace), Name: spec.Link.Name},
 		},
 	}

@@ -11,6 +11,9 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
+// ownGroup is the path of shortlink's API group and version.
+var ownGroup = "/apis/" + v1.GroupVersion.String()
+
 // Sources are the list and watch functions from which informers read every resource that decides where a
 // code leads. Each can feed only one informer, because it keeps track of what that informer has been sent.
 type Sources struct {
@@ -19,6 +22,8 @@ type Sources struct {
 	Namespaces *cache.ListWatch
 	// Client reads links, claims and domains directly from the API server.
 	Client *rest.RESTClient
+
+	health *Health
 }
 
 // NewSources returns sources that report to health. It makes no request.
@@ -28,12 +33,12 @@ func NewSources(cfg *rest.Config, health *Health) (*Sources, error) {
 		return nil, err
 	}
 	const core = "/api/v1"
-	own := "/apis/" + v1.GroupVersion.String()
 	return &Sources{
 		Client:     client,
-		Links:      newSource(resource{client: client, group: own, name: "shortlinks", namespaced: true, empty: &v1.ShortLink{}}, health),
-		Claims:     newSource(resource{client: client, group: own, name: "codeclaims", empty: &v1.CodeClaim{}}, health),
-		Domains:    newSource(resource{client: client, group: own, name: "linkdomains", empty: &v1.LinkDomain{}}, health),
+		health:     health,
+		Links:      newSource(resource{client: client, group: ownGroup, name: "shortlinks", namespaced: true, empty: &v1.ShortLink{}}, health),
+		Claims:     newSource(resource{client: client, group: ownGroup, name: "codeclaims", empty: &v1.CodeClaim{}}, health),
+		Domains:    newSource(resource{client: client, group: ownGroup, name: "linkdomains", empty: &v1.LinkDomain{}}, health),
 		Namespaces: newSource(resource{client: client, group: core, name: "namespaces", empty: &metav1.PartialObjectMetadata{}}, health),
 	}, nil
 }
