@@ -21,7 +21,7 @@ import (
 	"github.com/shortlink-operator/shortlink/redirector/server"
 )
 
-// +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains;codeclaims,verbs=list;watch
+// +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks;linkdomains;codeclaims;linkblocks,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
 // finalFlushTimeout is how long a stopping redirector waits for the database.

@@ -96,6 +96,7 @@ func (r *Redirector) openOnSnapshot(ctx context.Context, revoke func(), address 
 		if s == nil {
 			break
 		}
+		r.follower.ShareBlocks(s.index)
 		r.server.Use(s.index)
 		r.servingSnapshot.Set(1)
 		r.server.Open()

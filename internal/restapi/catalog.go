@@ -14,17 +14,19 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
-// catalog caches the links, claims, domains and namespaces, which it watches with the process's own
+// catalog caches the links, claims, domains, blocks and namespaces, which it watches with the process's own
 // account. It is a resolve.Catalog. All requests share its objects, so they must not be changed.
 type catalog struct {
 	client                                   *rest.RESTClient
 	keeper                                   *watch.Keeper[v1.ShortLink, v1.CodeClaim]
 	links, claims, namespaces, domainObjects cache.SharedIndexInformer
+	blocks                                   *watch.Blocks
 	domainsSynced                            cache.InformerSynced
 	// synced stays true once the catalog has been complete.
 	synced atomic.Bool
@@ -40,6 +42,7 @@ func newCatalog(cfg *rest.Config, health *watch.Health) (*catalog, error) {
 	}
 	c := &catalog{
 		client:        sources.Client,
+		blocks:        watch.NewBlocks(sources),
 		keeper:        watch.NewKeeper(sources, records),
 		links:         cache.NewSharedIndexInformer(sources.Links, &v1.ShortLink{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}),
 		claims:        cache.NewSharedIndexInformer(sources.Claims, &v1.CodeClaim{}, 0, nil),
@@ -67,12 +70,14 @@ func (c *catalog) follow(ctx context.Context) {
 	for _, informer := range []cache.SharedIndexInformer{c.links, c.claims, c.namespaces, c.domainObjects} {
 		running.Go(func() { informer.RunWithContext(ctx) })
 	}
+	running.Go(func() { c.blocks.Run(ctx) })
 	c.keeper.Run(ctx)
 	running.Wait()
 }
 
 func (c *catalog) hasSynced() bool {
-	if !c.synced.Load() && c.links.HasSynced() && c.claims.HasSynced() && c.namespaces.HasSynced() && c.domainsSynced() && c.keeper.HasAllLabels() {
+	if !c.synced.Load() && c.links.HasSynced() && c.claims.HasSynced() && c.namespaces.HasSynced() && c.domainsSynced() &&
+		c.blocks.HasSynced() && c.keeper.HasAllLabels() {
 		c.synced.Store(true)
 	}
 	return c.synced.Load()
@@ -109,7 +114,7 @@ func (c *catalog) linksIn(namespace string) []*v1.ShortLink {
 	links := make([]*v1.ShortLink, 0, len(objects))
 	for _, object := range objects {
 		link := object.(*v1.ShortLink)
-		if link.Spec.Target == "" { // The informer has only the stub of a large link.
+		if link.Spec.Target == "" && link.Spec.TargetRef == nil { // The informer has only the stub of a large link.
 			link, _ = c.keeper.Link(referenceTo(link))
 		}
 		if link != nil {
@@ -148,6 +153,8 @@ func (c *catalog) IsRetired(claim resolve.Claim) bool {
 func (c *catalog) NamespaceLabels(name string) (labels.Set, bool) {
 	return c.keeper.NamespaceLabels(name)
 }
+
+func (c *catalog) Blocks() *block.Set { return c.blocks.Current() }
 
 // liveLink reads a link from the API server, for callers that cannot accept a cache that lags.
 func (c *catalog) liveLink(ctx context.Context, namespace, name string) (*v1.ShortLink, error) {

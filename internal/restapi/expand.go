@@ -34,7 +34,7 @@ func (s *Server) expand(ctx context.Context, req *request) (*urlDocument, error)
 	}
 
 	visibility := found.Visibility(s.options.Clock.Now())
-	if who != nil && found.Standing.Granted() {
+	if who != nil && found.IsHeld() {
 		if err := who.mayGet(ctx, found.Link.Object); err != nil {
 			if visibility == resolve.Hidden {
 				return nil, errUnknownURL // Any other answer would reveal that the code is in use.
@@ -74,11 +74,14 @@ func (s *Server) find(shortURL string) (*route.Domain, resolve.Result, error) {
 }
 
 // linkDocument describes a link with its target. Call it only for an active link, or for a caller
-// that may read the link.
+// that may read the link. A blocked link's target is left out even then, since a client may pass it on.
 func linkDocument(domain *route.Domain, found resolve.Result, visibility resolve.Visibility) *urlDocument {
-	doc := &urlDocument{Kind: urlKind, ID: domain.ShortURL(found.Claim.Code), LongURL: strings.TrimSpace(found.Link.Object.Spec.Target), Status: statusOK}
+	doc := &urlDocument{Kind: urlKind, ID: domain.ShortURL(found.Claim.Code), LongURL: strings.TrimSpace(found.Link.Object.Target()), Status: statusOK}
 	if visibility != resolve.Active {
 		doc.Status = statusRemoved
+	}
+	if found.Standing == resolve.Blocked {
+		doc.LongURL = ""
 	}
 	return doc
 }

@@ -72,7 +72,7 @@ func (s *Server) firstGranted(domain *route.Domain, object *v1.ShortLink) (resol
 	link, _ := s.catalog.Link(referenceTo(object)) // A link that was deleted just now has no codes.
 	for _, code := range link.Granted {
 		if claim, found := s.catalog.Claim(domain.Name, resolve.Spell(code)); found && claim.Holder == link.ID {
-			if result := resolve.CodeOf(s.catalog, domain, claim, link); result.Standing.Granted() || result.Standing == resolve.TooLarge {
+			if result := resolve.CodeOf(s.catalog, domain, claim, link); result.IsHeld() || result.Standing == resolve.TooLarge {
 				return result, true
 			}
 		}

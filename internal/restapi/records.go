@@ -17,7 +17,7 @@ const (
 var records = watch.Records[v1.ShortLink, v1.CodeClaim]{
 	Link: func(link *v1.ShortLink) *v1.ShortLink {
 		return watch.KeepLink(link, v1.ShortLinkStatus{
-			ObservedGeneration: link.Status.ObservedGeneration, Code: link.Status.Code, Aliases: link.Status.Aliases,
+			ObservedGeneration: link.Status.ObservedGeneration, Code: link.Status.Code, Aliases: link.Status.Aliases, Target: link.Status.Target,
 			Conditions: watch.KeepConditions(link.Status.Conditions, maxMessageBytes),
 		})
 	},

@@ -27,7 +27,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=shortlink.dev,resources=shortlinks,verbs=get;list;watch
-// +kubebuilder:rbac:groups=shortlink.dev,resources=linkdomains;codeclaims,verbs=list;watch
+// +kubebuilder:rbac:groups=shortlink.dev,resources=linkdomains;codeclaims;linkblocks,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
 const (

@@ -1,6 +1,7 @@
 package restapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (s *Server) admit(req *request) error {
 	spec := req.spec()
 	checked, refusal := route.New(&spec)
 	if refusal == nil {
-		refusal = domain.Admit(checked, nil)
+		refusal = cmp.Or(resolve.BlockOfTargets(s.catalog.Blocks(), checked), domain.Admit(checked, nil))
 	}
 	if refusal != nil {
 		return refusedFor(refusal)
@@ -190,7 +191,7 @@ func (e *refusedError) Unwrap() error { return e.apiError }
 func refusedFor(refusal *route.Refusal) error {
 	status, reason := http.StatusBadRequest, "invalid"
 	switch refusal.Reason {
-	case v1.ReasonNamespaceNotAllowed:
+	case v1.ReasonNamespaceNotAllowed, v1.ReasonBlocked:
 		status, reason = http.StatusForbidden, "forbidden"
 	case v1.ReasonCodeLimitReached:
 		status, reason = http.StatusForbidden, "quotaExceeded"

@@ -32,7 +32,7 @@ func (l *Link) isLarge() bool { return l.bytes > watch.LargeBytes }
 // bytes estimates the memory that a claim takes while it is in the index. It runs without the index's
 // lock, so it must not read the fields that attach sets.
 func (c *Claim) bytes() int {
-	bytes := watch.Allocated(int(reflect.TypeFor[Claim]().Size())) + claimEntryBytes
+	bytes := watch.Allocated(int(reflect.TypeFor[Claim]().Size())) + watch.SizeOf(c.transfer) + claimEntryBytes
 	for _, text := range []string{c.code, c.id.Key, c.linkName, c.name, c.version} {
 		bytes += watch.Allocated(len(text))
 	}

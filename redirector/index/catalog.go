@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
@@ -33,6 +34,8 @@ func (c catalog) NamespaceLabels(name string) (labels.Set, bool) {
 	set, found := c.index.namespaces[name]
 	return set, found
 }
+
+func (c catalog) Blocks() *block.Set { return c.index.blocks.Load() }
 
 // claim returns the claim on a code, or nil. As in resolve.FindClaim, a claim that was made under
 // Exact matching wins over one that was made under IgnoreCase.

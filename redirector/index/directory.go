@@ -58,8 +58,10 @@ func (x *Index) firstServed(domain *route.Domain, link *Link) Match {
 	defer x.mu.RUnlock()
 	for _, c := range link.granted {
 		// An edit may have replaced the record since the search began, so links are compared by name.
-		if claim, standing := x.find(domain, resolve.Spell(c)); standing == resolve.Served && claim.link.ID == link.ID && claim.link.listed {
-			return claim.match(Redirect, "")
+		if claim, standing := x.find(domain, resolve.Spell(c)); standing == resolve.Served {
+			if current, served := x.serving(claim); current.ID == link.ID && current.listed {
+				return claim.match(current, served, Redirect, "")
+			}
 		}
 	}
 	return Match{}

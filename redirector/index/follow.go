@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"weak"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/watch"
 )
 
@@ -20,6 +22,7 @@ import (
 type Follower struct {
 	index     *Index
 	keeper    *watch.Keeper[Link, Claim]
+	blocks    *watch.Blocks
 	informers []cache.SharedInformer
 	synced    []cache.InformerSynced
 	// copying is held while a link or a namespace is copied from the keeper to the index. An informer and
@@ -33,7 +36,8 @@ func NewFollower(cfg *rest.Config, x *Index, health *watch.Health) (*Follower, e
 	if err != nil {
 		return nil, err
 	}
-	f := &Follower{index: x}
+	f := &Follower{index: x, blocks: watch.NewBlocks(sources)}
+	f.blocks.OnChange(x.SetBlocks)
 	f.keeper = watch.NewKeeper(sources, watch.Records[Link, Claim]{
 		Link: NewLink, Stub: (*Link).stub, LinkBytes: func(l *Link) int { return int(l.bytes) }, LinkChanged: f.copyLink,
 		Claim: NewClaim, ClaimBytes: (*Claim).bytes, NamespaceChanged: f.copyNamespace,
@@ -54,6 +58,7 @@ func (f *Follower) Run(ctx context.Context) {
 	for _, informer := range f.informers {
 		running.Go(func() { informer.RunWithContext(ctx) })
 	}
+	running.Go(func() { f.blocks.Run(ctx) })
 	f.keeper.Run(ctx)
 	running.Wait()
 }
@@ -65,7 +70,18 @@ func (f *Follower) HasSynced() bool {
 			return false
 		}
 	}
-	return f.keeper.HasAllLabels()
+	return f.blocks.HasSynced() && f.keeper.HasAllLabels()
+}
+
+// ShareBlocks gives the cluster's blocks to another index too, as soon as they are known. That is long before
+// all links are. It does not keep the index in memory.
+func (f *Follower) ShareBlocks(other *Index) {
+	pointer := weak.Make(other)
+	f.blocks.OnChange(func(blocks *block.Set) {
+		if x := pointer.Value(); x != nil {
+			x.SetBlocks(blocks)
+		}
+	})
 }
 
 // Usage returns how much memory the index takes, and how much it may.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
@@ -29,11 +30,13 @@ type Index struct {
 	namespaces map[string]labels.Set
 	// retired counts the links that have each code in their retiredCodes.
 	retired map[retirement]int
+	// blocks is changed under mu, and may be read without it.
+	blocks atomic.Pointer[block.Set]
 
 	directories directories
-	// changes counts every change, and domainChanges those to domains. They tell when to save a snapshot.
-	changes, domainChanges atomic.Uint64
-	// policyChanged is the value that changes had after the last change to a domain or a namespace.
+	// changes counts every change, and urgentChanges those to domains and blocks. They tell when to save a snapshot.
+	changes, urgentChanges atomic.Uint64
+	// policyChanged is the value that changes had after the last change to a domain, a namespace or a block.
 	policyChanged uint64
 }
 
@@ -66,13 +69,13 @@ func New() *Index {
 }
 
 // Size counts what is indexed.
-type Size struct{ Domains, Links, Claims int }
+type Size struct{ Domains, Links, Claims, Blocks int }
 
 // Size returns how much is indexed.
 func (x *Index) Size() Size {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	size := Size{Domains: len(x.domains), Links: len(x.links)}
+	size := Size{Domains: len(x.domains), Links: len(x.links), Blocks: len(x.Blocks().All())}
 	for _, t := range x.tables {
 		size.Claims += len(t.exact) + len(t.ignoreCase)
 	}
@@ -130,7 +133,7 @@ func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.policyChanged = x.changes.Add(1)
-	x.domainChanges.Add(1)
+	x.urgentChanges.Add(1)
 	if after != nil {
 		x.domains[after.Name] = route.NewDomain(after)
 	} else if before != nil {
@@ -138,6 +141,18 @@ func (x *Index) ChangeDomain(before, after *v1.LinkDomain) {
 	}
 	x.hosts = route.AssignHosts(slices.Collect(maps.Values(x.domains)))
 }
+
+// SetBlocks replaces all blocks.
+func (x *Index) SetBlocks(blocks *block.Set) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.policyChanged = x.changes.Add(1)
+	x.urgentChanges.Add(1)
+	x.blocks.Store(blocks)
+}
+
+// Blocks returns the blocks that are in force.
+func (x *Index) Blocks() *block.Set { return x.blocks.Load() }
 
 // ChangeNamespace replaces a namespace's labels.
 func (x *Index) ChangeNamespace(before, after *metav1.PartialObjectMetadata) {

@@ -23,6 +23,8 @@ const (
 	Gone
 	// TooLarge is a code whose link was evicted for lack of memory.
 	TooLarge
+	// Blocked is a code that a LinkBlock stops.
+	Blocked
 )
 
 // View is what a path asks to see of a code.
@@ -80,23 +82,29 @@ func (x *Index) Lookup(domain *route.Domain, path string) Match {
 		return Match{Standing: Gone, View: View(reading.View)}
 	case standing == resolve.TooLarge:
 		return Match{Standing: TooLarge, View: View(reading.View)}
+	case standing == resolve.Blocked:
+		return Match{Standing: Blocked, View: View(reading.View)}
 	case standing != resolve.Served:
 		return Match{Standing: Withheld, View: View(reading.View)}
-	case !reading.ServedBy(&claim.route):
+	}
+	link, served := x.serving(claim)
+	if !reading.ServedBy(served) {
 		return Match{Standing: Unknown}
 	}
-	return claim.match(View(reading.View), reading.Subpath)
+	return claim.match(link, served, View(reading.View), reading.Subpath)
 }
 
 // Counted returns the codes whose clicks are shown as a link's.
 func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
+	codes := resolve.CountedCodes(catalog{x}, link.forResolve())
 	return stats.Link{
 		Domain:    domain.Name,
 		Namespace: link.ID.Namespace,
 		Matching:  domain.Spec.CodeMatching,
-		Codes:     resolve.CountedCodes(catalog{x}, link.forResolve()),
+		Codes:     codes,
+		Former:    resolve.FormerCodes(catalog{x}, link.forResolve(), codes),
 	}
 }
 
@@ -107,6 +115,9 @@ func (x *Index) Counted(domain *route.Domain, link *Link) stats.Link {
 func (x *Index) find(domain *route.Domain, code resolve.Spelling) (*Claim, resolve.Standing) {
 	claim := x.claim(domain.Name, code)
 	if claim == nil {
+		if resolve.BlockOfCode(x.Blocks(), domain.Name, code, domain.Spec.CodeMatching) != nil {
+			return nil, resolve.Blocked
+		}
 		return nil, resolve.Unclaimed
 	}
 	// An attached claim is told when its link changes. For any other, every change may matter.
@@ -138,7 +149,17 @@ func (c *cachedStanding) set(version uint64, standing resolve.Standing) {
 
 func (c *cachedStanding) forget() { c.packed.Store(0) }
 
+// serving returns the link and the route of a claim whose code is served. If the claim is not attached to
+// its holder, that is the link from which it is being transferred. The caller holds x.mu.
+func (x *Index) serving(claim *Claim) (*Link, *route.Route) {
+	if claim.link != nil {
+		return claim.link, &claim.route
+	}
+	former := x.links[claim.forResolve().From]
+	return former, former.Route
+}
+
 // match returns the result of a lookup that found this claim's code served.
-func (c *Claim) match(view View, subpath string) Match {
-	return Match{Standing: Served, View: view, Code: c.code, Link: c.link, Route: c.route, Counted: &c.id, Subpath: subpath}
+func (c *Claim) match(link *Link, served *route.Route, view View, subpath string) Match {
+	return Match{Standing: Served, View: view, Code: c.code, Link: link, Route: *served, Counted: &c.id, Subpath: subpath}
 }

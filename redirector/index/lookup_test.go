@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 )
 
@@ -27,7 +28,7 @@ func someCodes(r *rand.Rand, oneIn int) (codes []string) {
 // changeAtRandom makes one change of any kind, among so few names that the objects often refer to each other.
 func changeAtRandom(r *rand.Rand, x *Index) {
 	id := LinkID{Namespace: "docs", Name: pick(r, "one", "two")}
-	switch r.IntN(8) {
+	switch r.IntN(9) {
 	case 0:
 		x.ChangeDomain(nil, &v1.LinkDomain{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: v1.LinkDomainSpec{
 			URL: "https://go.example.com", AllowedTargetHosts: pick(r, nil, nil, []string{"example.org"}),
@@ -37,9 +38,17 @@ func changeAtRandom(r *rand.Rand, x *Index) {
 		x.ChangeNamespace(nil, &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "docs", Labels: map[string]string{"links": pick(r, "yes", "yes", "no")}}})
 	case 2:
 		x.ChangeLink(x.links[id], nil)
+	case 8:
+		x.SetBlocks(block.NewSet([]*v1.LinkBlock{{Spec: pick(r,
+			v1.LinkBlockSpec{}, v1.LinkBlockSpec{}, v1.LinkBlockSpec{TargetHosts: []string{"example.org"}},
+			v1.LinkBlockSpec{Codes: []v1.BlockedCode{{Domain: "default", Code: v1.Code(pick(r, fewCodes...))}}},
+		)}}))
 	case 3, 4:
 		claim := sampleClaim(pick(r, fewCodes...), pick(r, v1.MatchExact, v1.MatchIgnoreCase), pick(r, v1.OriginDeclared, v1.OriginGenerated))
 		claim.Spec.Link.Name = pick(r, "one", "one", "two", "")
+		if r.IntN(3) == 0 {
+			claim.Spec.Transfer = &v1.Transfer{From: &v1.TransferSource{Namespace: "docs", Name: pick(r, "one", "two")}}
+		}
 		x.ChangeClaim(NewClaim(claim), pick(r, NewClaim(claim), NewClaim(claim), nil))
 	default:
 		link := NewLink(&v1.ShortLink{
@@ -68,8 +77,11 @@ func TestARememberedStandingIsNeverOutOfDate(t *testing.T) {
 			if seen[standing] = true; standing != want.Standing {
 				t.Fatalf("step %d: %q has standing %d, want %d", step, c, standing, want.Standing)
 			}
-			if standing == resolve.Served && (claim.link.ID != want.Link.ID || claim.route != *want.Link.Route) {
-				t.Fatalf("step %d: %q leads to %v, want %v", step, c, claim.route.MainTarget(), want.Link.Route.MainTarget())
+			if standing != resolve.Served {
+				continue
+			}
+			if link, served := x.serving(claim); link.ID != want.Link.ID || *served != *want.Link.Route {
+				t.Fatalf("step %d: %q leads to %v, want %v", step, c, served.MainTarget(), want.Link.Route.MainTarget())
 			}
 		}
 	}

@@ -49,6 +49,7 @@ type Claim struct {
 	id                    stats.Code // Its Key is empty if the claim has the wrong name: see code.Binding.
 	linkName              string
 	generated, ignoreCase bool
+	transfer              *v1.Transfer
 
 	name    string
 	version string
@@ -72,7 +73,7 @@ func Compact(object any) (any, error) {
 // NewLink returns a link's record.
 func NewLink(link *v1.ShortLink) *Link {
 	link.Spec.QueryPolicy = watch.Intern(link.Spec.QueryPolicy)
-	checked, _ := route.New(&link.Spec) // It is the controller that reports an invalid spec.
+	checked, _ := route.Of(link) // It is the controller that reports an invalid spec.
 	if checked != nil {
 		for _, url := range checked.Targets() {
 			*url = url.Clone()
@@ -144,6 +145,7 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 		linkName:   spec.Link.Name,
 		generated:  spec.Origin == v1.OriginGenerated,
 		ignoreCase: spec.CodeMatching == v1.MatchIgnoreCase,
+		transfer:   spec.Transfer,
 	}
 	if code.Binding(claim) {
 		record.id.Key = code.Key(spec.Code, spec.CodeMatching)
@@ -152,7 +154,7 @@ func NewClaim(claim *v1.CodeClaim) *Claim {
 }
 
 func (c *Claim) forResolve() resolve.Claim {
-	claim := resolve.Claim{Domain: c.id.Domain, Code: c.code, Matching: c.matching(), Holder: c.holder()}
+	claim := resolve.ClaimOf(&v1.CodeClaimSpec{Domain: c.id.Domain, Code: c.code, CodeMatching: c.matching(), Link: c.holder(), Transfer: c.transfer})
 	if c.generated {
 		claim.Origin = v1.OriginGenerated // The rules tell no other origins apart.
 	}

@@ -16,30 +16,31 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/version"
 )
 
-// A snapshot is a stream of gob values: a savedCounts, and then that many domains, namespaces, links
-// and claims. It is wrapped in gzip for the checksum, and is not compressed, which would cost more
+// A snapshot is a stream of gob values: a savedCounts, and then that many domains, blocks, namespaces,
+// links and claims. It is wrapped in gzip for the checksum, and is not compressed, which would cost more
 // CPU than the rest of a save. The gzip header's comment names the format.
 
 // snapshotLayout is a digest of the types that a snapshot holds. A test gives the new value when they change.
-const snapshotLayout = "2ea6e7cbae72"
+const snapshotLayout = "957d5fd29e27"
 
 // snapshotFormat includes the program's version, because a snapshot holds the results of validation,
 // and another version may validate differently.
 func snapshotFormat() string { return "shortlink " + version.String() + ", layout " + snapshotLayout }
 
 type savedCounts struct {
-	Domains, Namespaces, Links, Claims int
+	Domains, Blocks, Namespaces, Links, Claims int
 	// Bytes is the memory that the links and claims take once they are restored.
 	Bytes int
 }
 
-// Changes counts the changes to the index so far. Those in urgent, which are the changes to domains,
-// affect many links and should be saved at once.
-func (x *Index) Changes() (all, urgent uint64) { return x.changes.Load(), x.domainChanges.Load() }
+// Changes counts the changes to the index so far. Those in urgent, which are the changes to domains and
+// blocks, affect many links and should be saved at once.
+func (x *Index) Changes() (all, urgent uint64) { return x.changes.Load(), x.urgentChanges.Load() }
 
 // WriteSnapshot writes the index as it is at one moment. The index can be used and changed meanwhile.
 // If the large links take more than largeBytes of memory, some are written as if they had been evicted.
@@ -89,6 +90,7 @@ func ReadSnapshot(file io.ReadSeeker, reserve func(bytes int)) (*Index, error) {
 // contents points at all that an index held at one moment.
 type contents struct {
 	domains    []*route.Domain
+	blocks     []*v1.LinkBlock
 	namespaces map[string]labels.Set
 	links      []*Link
 	claims     []*Claim
@@ -102,7 +104,7 @@ func (x *Index) contents() *contents {
 	c := &contents{links: make([]*Link, 0, size.Links), claims: make([]*Claim, 0, size.Claims)}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	c.domains, c.namespaces = slices.Collect(maps.Values(x.domains)), maps.Clone(x.namespaces)
+	c.domains, c.blocks, c.namespaces = slices.Collect(maps.Values(x.domains)), x.Blocks().All(), maps.Clone(x.namespaces)
 	c.links = slices.AppendSeq(c.links, maps.Values(x.links))
 	for _, t := range x.tables {
 		c.claims = slices.AppendSeq(slices.AppendSeq(c.claims, maps.Values(t.exact)), maps.Values(t.ignoreCase))
@@ -131,7 +133,7 @@ func (c *contents) evictLargeLinks(limit int) {
 }
 
 func (c *contents) counts() savedCounts {
-	counts := savedCounts{Domains: len(c.domains), Namespaces: len(c.namespaces), Links: len(c.links), Claims: len(c.claims)}
+	counts := savedCounts{Domains: len(c.domains), Blocks: len(c.blocks), Namespaces: len(c.namespaces), Links: len(c.links), Claims: len(c.claims)}
 	for _, link := range c.links {
 		counts.Bytes += int(link.bytes)
 	}
@@ -147,8 +149,12 @@ func (c *contents) encode(encoder *gob.Encoder) error {
 		return err
 	}
 	for _, domain := range c.domains {
-		object, err := json.Marshal(domain.Object())
-		if err = errors.Join(err, encoder.Encode(savedDomain{JSON: object})); err != nil {
+		if err := encodeObject(encoder, domain.Object()); err != nil {
+			return err
+		}
+	}
+	for _, object := range c.blocks {
+		if err := encodeObject(encoder, object); err != nil {
 			return err
 		}
 	}
@@ -178,17 +184,18 @@ func (x *Index) decode(decoder *gob.Decoder, reserve func(bytes int)) error {
 		return err
 	}
 	reserve(counts.Bytes)
-	for range counts.Domains {
-		var saved savedDomain
-		var domain v1.LinkDomain
-		if err := decoder.Decode(&saved); err != nil {
-			return err
-		}
-		if err := json.Unmarshal(saved.JSON, &domain); err != nil {
-			return err
-		}
-		x.ChangeDomain(nil, &domain)
+	domains, err := decodeObjects[v1.LinkDomain](decoder, counts.Domains)
+	if err != nil {
+		return err
 	}
+	for _, domain := range domains {
+		x.ChangeDomain(nil, domain)
+	}
+	blocks, err := decodeObjects[v1.LinkBlock](decoder, counts.Blocks)
+	if err != nil {
+		return err
+	}
+	x.SetBlocks(block.NewSet(blocks))
 	if err := decodeEach(decoder, counts.Namespaces, func(saved *savedNamespace) {
 		x.ChangeNamespace(nil, &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: saved.Name, Labels: saved.Labels}})
 	}); err != nil {
@@ -198,6 +205,19 @@ func (x *Index) decode(decoder *gob.Decoder, reserve func(bytes int)) error {
 		return err
 	}
 	return decodeEach(decoder, counts.Claims, func(saved *savedClaim) { x.ChangeClaim(nil, saved.restore()) })
+}
+
+func encodeObject(encoder *gob.Encoder, object metav1.Object) error {
+	text, err := json.Marshal(object)
+	return errors.Join(err, encoder.Encode(savedObject{JSON: text}))
+}
+
+func decodeObjects[T v1.LinkDomain | v1.LinkBlock](decoder *gob.Decoder, count int) (objects []*T, err error) {
+	decodeErr := decodeEach(decoder, count, func(saved *savedObject) {
+		object := new(T)
+		objects, err = append(objects, object), errors.Join(err, json.Unmarshal(saved.JSON, object))
+	})
+	return objects, errors.Join(decodeErr, err)
 }
 
 func decodeEach[T any](decoder *gob.Decoder, count int, add func(*T)) error {

@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/stats"
 	"github.com/shortlink-operator/shortlink/internal/watch"
@@ -11,8 +12,8 @@ import (
 // These are the records with exported fields, which is what encoding/gob writes. A field that is
 // added to a record belongs here too, and the tests fail until it is.
 
-// savedDomain holds a LinkDomain as the API server would send it.
-type savedDomain struct{ JSON []byte }
+// savedObject holds a LinkDomain or a LinkBlock as the API server would send it.
+type savedObject struct{ JSON []byte }
 
 type savedNamespace struct {
 	Name   string
@@ -32,6 +33,7 @@ type savedClaim struct {
 	ID                            stats.Code
 	Code, LinkName, Name, Version string
 	Generated, IgnoreCase         bool
+	Transfer                      *v1.Transfer
 }
 
 func (l *Link) save() *savedLink {
@@ -62,12 +64,12 @@ func (s *savedLink) restore() *Link {
 
 // save runs without the index's lock, so it must not read the fields that attach sets.
 func (c *Claim) save() *savedClaim {
-	return &savedClaim{ID: c.id, Code: c.code, LinkName: c.linkName, Name: c.name, Version: c.version, Generated: c.generated, IgnoreCase: c.ignoreCase}
+	return &savedClaim{ID: c.id, Code: c.code, LinkName: c.linkName, Name: c.name, Version: c.version, Generated: c.generated, IgnoreCase: c.ignoreCase, Transfer: c.transfer}
 }
 
 func (s *savedClaim) restore() *Claim {
 	return &Claim{
 		id:   stats.Code{Domain: watch.Intern(s.ID.Domain), Namespace: watch.Intern(s.ID.Namespace), Key: s.ID.Key},
-		code: s.Code, linkName: s.LinkName, name: s.Name, version: s.Version, generated: s.Generated, ignoreCase: s.IgnoreCase,
+		code: s.Code, linkName: s.LinkName, name: s.Name, version: s.Version, generated: s.Generated, ignoreCase: s.IgnoreCase, transfer: s.Transfer,
 	}
 }

@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
@@ -59,6 +60,7 @@ func sampleIndex() *Index {
 			Spec: v1.LinkDomainSpec{
 				URL: "https://go.example.com:8443/go", ExtraHosts: []string{"go"}, RootTarget: "https://example.com/", NotFoundTarget: "https://example.com/?q={path}",
 				NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"links": "yes"}}, AllowedTargetHosts: []string{"example.com", "not a host"},
+				Branding: &v1.Branding{Logo: "data:image/png;base64,iVBORw0KGgo="}, CORSOrigins: []string{"*"},
 			},
 		})
 	}
@@ -83,6 +85,13 @@ func sampleIndex() *Index {
 	}
 	x.ChangeLink(nil, NewLink(sampleLink("evicted", v1.ShortLinkSpec{})).stub())
 	x.ChangeClaim(nil, NewClaim(sampleClaim("Deleted", v1.MatchIgnoreCase, v1.OriginGenerated)))
+	moving := sampleClaim("moving", v1.MatchExact, v1.OriginDeclared)
+	moving.Spec.Transfer = &v1.Transfer{From: &v1.TransferSource{Namespace: "old", Name: "moving", UID: "1"}, FormerNamespaces: []string{"old"}}
+	x.ChangeClaim(nil, NewClaim(moving))
+	following := sampleLink("following", v1.ShortLinkSpec{TargetRef: &v1.TargetRef{Kind: v1.KindIngress, Name: "app"}})
+	following.Status.Target = "https://example.com/app"
+	x.ChangeLink(nil, NewLink(following))
+	x.SetBlocks(block.NewSet([]*v1.LinkBlock{{ObjectMeta: metav1.ObjectMeta{Name: "report"}, Spec: v1.LinkBlockSpec{Reason: "Spam", TargetHosts: []string{"evil.example"}}}}))
 	return x
 }
 
@@ -111,7 +120,7 @@ func restored(tb testing.TB, file []byte) *Index {
 // notSaved are the fields that a snapshot need not bring back, or that the sample need not fill.
 var notSaved = map[string]string{
 	"index.Index.changes":       "counts the events of one process",
-	"index.Index.domainChanges": "counts the events of one process",
+	"index.Index.urgentChanges": "counts the events of one process",
 	"index.Index.policyChanged": "counts the events of one process",
 	"index.Claim.standing":      "is worked out by the first lookup",
 	"index.Index.mu":            "is a lock",
@@ -165,8 +174,12 @@ func TestASnapshotRestoresEveryField(t *testing.T) {
 			t.Errorf("link %s came back changed: see savedLink and route.Saved", id.Name)
 		}
 	}
+	if !reflect.DeepEqual(before.Blocks(), after.Blocks()) {
+		t.Error("the blocks came back changed")
+	}
+	after.blocks.Store(before.Blocks()) // DeepEqual compares atomic pointers by address.
 	after.changes.Store(before.changes.Load())
-	after.domainChanges.Store(before.domainChanges.Load())
+	after.urgentChanges.Store(before.urgentChanges.Load())
 	after.policyChanged = before.policyChanged
 	if !reflect.DeepEqual(before, after) {
 		t.Error("the index came back changed: see the types in snapshot_records.go")
@@ -229,7 +242,7 @@ func describe(w io.Writer, t reflect.Type) {
 // reading a part of another's snapshot as the whole.
 func TestTheLayoutIsNamedAfterTheSavedTypes(t *testing.T) {
 	digest := sha256.New()
-	for _, saved := range []any{savedCounts{}, savedDomain{}, v1.LinkDomainSpec{}, savedNamespace{}, savedLink{}, savedClaim{}} {
+	for _, saved := range []any{savedCounts{}, savedObject{}, v1.LinkBlockSpec{}, v1.LinkDomainSpec{}, savedNamespace{}, savedLink{}, savedClaim{}} {
 		describe(digest, reflect.TypeOf(saved))
 	}
 	if want := fmt.Sprintf("%x", digest.Sum(nil)[:6]); snapshotLayout != want {

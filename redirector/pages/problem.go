@@ -24,6 +24,7 @@ var (
 	Expired     = Problem{http.StatusGone, "This link has expired", "Ask whoever gave it to you for a new one."}
 	Disabled    = Problem{http.StatusGone, "This link is switched off", "Ask whoever gave it to you for a new one."}
 	Gone        = Problem{http.StatusGone, "This link was removed", "Ask whoever gave it to you for a new one."}
+	Blocked     = Problem{http.StatusGone, "This link was blocked", "An administrator has stopped it. If you have followed it before and entered a password, change that password."}
 	Starting    = Problem{http.StatusServiceUnavailable, "Starting up", "Try again in a moment."}
 	Busy        = Problem{http.StatusServiceUnavailable, "Too busy for this page", "Short links still work. Try again in a moment."}
 	TooLarge    = Problem{http.StatusServiceUnavailable, "This link is too large to serve now", "Try again later. Its owner can make it smaller, or an administrator can give the service more memory."}
@@ -37,11 +38,15 @@ var (
 	BadQuery  = Problem{http.StatusBadRequest, "The search is too long", fmt.Sprintf("Write at most %d characters.", MaxQueryLength)}
 )
 
-// Render writes the page. subject, the host or path that was asked for, is shown as text.
-func (p Problem) Render(w io.Writer, subject string) error {
+// Render is RenderOn for a request that has reached no domain.
+func (p Problem) Render(w io.Writer, subject string) error { return p.RenderOn(w, Site{}, subject) }
+
+// RenderOn writes the page with a domain's branding. subject, the host or path that was asked for, is shown as text.
+func (p Problem) RenderOn(w io.Writer, site Site, subject string) error {
 	const maxSubject = 200
 	return templates.ExecuteTemplate(w, "problem.html", struct {
 		Problem
+		Site    Site
 		Subject string
-	}{p, clip(subject, maxSubject)})
+	}{p, site, clip(subject, maxSubject)})
 }

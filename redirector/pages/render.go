@@ -10,9 +10,6 @@ import (
 	"html/template"
 	"strconv"
 	"strings"
-
-	"github.com/shortlink-operator/shortlink/internal/route"
-	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 var (
@@ -21,40 +18,17 @@ var (
 	//go:embed style.css
 	style string
 
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) }, //nolint:gosec // The style sheet is embedded, and holds no user input.
-		"number": number,
-	}).ParseFS(files, "*.html"))
+	templates = template.Must(template.New("").Funcs(template.FuncMap{"number": number}).ParseFS(files, "*.html"))
 )
 
-// ContentSecurityPolicy allows the pages' own style sheet, QR codes and search form, and nothing else.
-var ContentSecurityPolicy = func() string {
-	digest := sha256.Sum256([]byte(style))
+// ContentSecurityPolicy allows the pages' own style sheet, images and search form, and nothing else.
+var ContentSecurityPolicy = policyFor(style)
+
+func policyFor(sheet string) string {
+	digest := sha256.Sum256([]byte(sheet))
 	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) +
 		"'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-}()
-
-// Site gives the templates a domain's name and paths. The pages link to paths and never to a host,
-// so that a visitor who came by one of the domain's extra hosts stays on it.
-type Site struct{ Domain *route.Domain }
-
-// Name is the domain's URL without its scheme.
-func (s Site) Name() string {
-	_, name, _ := strings.Cut(s.Domain.URL, "://")
-	return name
 }
-
-// Path returns the path at which a code is served. For an empty code, that is the directory.
-func (s Site) Path(code string) string { return s.Domain.PathPrefix + "/" + target.EscapeCode(code) }
-
-// InfoPath is where a code's info page is.
-func (s Site) InfoPath(code string) string { return s.Path("info/" + code) }
-
-// HasDirectory reports whether the domain's own URL shows the directory.
-func (s Site) HasDirectory() bool { return s.Domain.Root == nil }
-
-// HasInfoPages reports whether the domain shows info pages.
-func (s Site) HasInfoPages() bool { return s.Domain.HasInfoPages() }
 
 // number groups a count's digits in threes.
 func number(n int64) string {

@@ -13,13 +13,12 @@ import (
 
 // directoryPage is one page of a domain's listed links, or of a search among them.
 type directoryPage struct {
-	domain *route.Domain
-	query  string
+	query string
 	// number counts from 1.
 	number int
 }
 
-func newDirectoryPage(req *request, domain *route.Domain) page {
+func newDirectoryPage(req *request) page {
 	query := strings.TrimSpace(strings.ToValidUTF8(req.parameter("q"), "\uFFFD"))
 	number, valid := req.number("page", 1)
 	switch {
@@ -28,14 +27,14 @@ func newDirectoryPage(req *request, domain *route.Domain) page {
 	case !valid || number < 1 || number > pages.MaxPage:
 		return badParameter(pages.BadPage)
 	}
-	return directoryPage{domain: domain, query: query, number: number}
+	return directoryPage{query: query, number: number}
 }
 
-func (p directoryPage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
-	return s.renderHTML(ctx, func(w io.Writer) error {
-		directory := pages.Directory{Site: pages.Site{Domain: p.domain}, Query: p.query, Page: p.number}
+func (p directoryPage) render(s *Server, ctx *fasthttp.RequestCtx, domain *route.Domain) outcome {
+	return s.renderHTML(ctx, domain, func(w io.Writer) error {
+		directory := pages.Directory{Site: pages.Site{Domain: domain}, Query: p.query, Page: p.number}
 		now, skip := s.options.Clock.Now(), (p.number-1)*pages.PageLength
-		for match := range s.index.Load().Search(p.domain, p.query, now) {
+		for match := range s.index.Load().Search(domain, p.query, now) {
 			if skip--; skip >= 0 {
 				continue
 			}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
 // healthCheck answers a load balancer that checks a pod by asking for "/" with the pod's address as the
@@ -26,7 +28,7 @@ func hasBareIPv6Host(ctx *fasthttp.RequestCtx) bool {
 	return err == nil && address.Is6()
 }
 
-func (healthCheck) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+func (healthCheck) render(s *Server, ctx *fasthttp.RequestCtx, _ *route.Domain) outcome {
 	setContentHeaders(ctx, "text/plain; charset=utf-8", noStore)
 	if s.Ready() {
 		ctx.SetBodyString("ok\n")

@@ -25,6 +25,7 @@ const (
 	expired
 	disabled
 	gone
+	blocked
 	tooLarge
 	badRequest
 	shed
@@ -44,6 +45,7 @@ var outcomeNames = [...]string{
 	expired:     "expired",
 	disabled:    "disabled",
 	gone:        "gone",
+	blocked:     "blocked",
 	tooLarge:    "too_large",
 	badRequest:  "bad_request",
 	shed:        "shed",
@@ -73,6 +75,7 @@ func newMetrics(registry prometheus.Registerer, size func() index.Size) *metrics
 		"shortlinks":  func(s index.Size) int { return s.Links },
 		"codeclaims":  func(s index.Size) int { return s.Claims },
 		"linkdomains": func(s index.Size) int { return s.Domains },
+		"linkblocks":  func(s index.Size) int { return s.Blocks },
 	} {
 		with.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "shortlink_index_objects", Help: "Objects in the redirector's index.",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 	"github.com/shortlink-operator/shortlink/redirector/pages"
@@ -15,8 +16,8 @@ const html = "text/html; charset=utf-8"
 
 // page is any answer other than the redirect of a link, or of a domain's root.
 type page interface {
-	// render writes the response.
-	render(s *Server, ctx *fasthttp.RequestCtx) outcome
+	// render writes the response. domain is nil if the request has reached none.
+	render(s *Server, ctx *fasthttp.RequestCtx, domain *route.Domain) outcome
 }
 
 // problem is a page that explains why a request leads nowhere.
@@ -42,13 +43,13 @@ func problemAt(req *request, result outcome, p pages.Problem) problem {
 func badParameter(p pages.Problem) problem { return problem{outcome: badRequest, Problem: p} }
 
 // render forbids caching, since a link that is missing now may exist in a moment.
-func (p problem) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+func (p problem) render(s *Server, ctx *fasthttp.RequestCtx, domain *route.Domain) outcome {
 	ctx.SetStatusCode(p.StatusCode)
 	if p.StatusCode == fasthttp.StatusServiceUnavailable {
 		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
 	}
-	setContentHeaders(ctx, html, noStore)
-	if err := p.Render(ctx, p.subject); err != nil {
+	setPageHeaders(ctx, domain)
+	if err := p.RenderOn(ctx, pages.Site{Domain: domain}, p.subject); err != nil {
 		s.options.Logger.Error("Cannot render a page", "err", err)
 	}
 	return p.outcome
@@ -56,50 +57,42 @@ func (p problem) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
 
 // unknownCode answers a path that no link serves, with the domain's notFoundTarget if it has one.
 type unknownCode struct {
-	domain    *route.Domain
 	path      string
 	otherwise problem
 }
 
-func (u unknownCode) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
-	s.countUnknown(ctx, u.domain, u.path)
-	if location, ok := u.domain.NotFoundLocation(u.path); ok {
+func (u unknownCode) render(s *Server, ctx *fasthttp.RequestCtx, domain *route.Domain) outcome {
+	s.countUnknown(ctx, domain, u.path)
+	location, redirects := resolve.NotFoundLocation(s.index.Load().Blocks(), domain, u.path)
+	if redirects {
 		return s.redirect(ctx, new(domainRedirect(notFound, location)))
 	}
-	return u.otherwise.render(s, ctx)
-}
-
-// robotsFile is a domain's robots.txt. It lets crawlers follow links, because the programs that
-// draw link previews in chats obey it too.
-type robotsFile struct{ domain *route.Domain }
-
-func (r robotsFile) render(_ *Server, ctx *fasthttp.RequestCtx) outcome {
-	ctx.SuccessString("text/plain; charset=utf-8", "User-agent: *\nDisallow: "+r.domain.PathPrefix+"/info/\nAllow: /\n")
-	return pageShown
-}
-
-// noContent answers a browser's request for an icon.
-type noContent struct{}
-
-func (noContent) render(_ *Server, ctx *fasthttp.RequestCtx) outcome {
-	ctx.SetStatusCode(fasthttp.StatusNoContent)
-	return pageShown
+	return u.otherwise.render(s, ctx, domain)
 }
 
 // renderHTML waits for a page worker, and then lets write produce the body. It forbids caching,
 // since a page shows targets that may have to be hidden at any moment.
-func (s *Server) renderHTML(ctx *fasthttp.RequestCtx, write func(io.Writer) error) outcome {
+func (s *Server) renderHTML(ctx *fasthttp.RequestCtx, domain *route.Domain, write func(io.Writer) error) outcome {
 	if !s.workers.acquire(PageWait) {
-		return tooBusy.render(s, ctx)
+		return tooBusy.render(s, ctx, domain)
 	}
 	defer s.workers.releaseAfterPause(time.Now())
 	if err := write(ctx); err != nil {
-		s.options.Logger.Error("Cannot render a page", "err", err)
-		ctx.ResetBody()
-		return internalError.render(s, ctx)
+		return s.failToRender(ctx, domain, err)
 	}
-	setContentHeaders(ctx, html, noStore)
+	setPageHeaders(ctx, domain)
 	return pageShown
+}
+
+func (s *Server) failToRender(ctx *fasthttp.RequestCtx, domain *route.Domain, err error) outcome {
+	s.options.Logger.Error("Cannot render a page", "err", err)
+	ctx.ResetBody()
+	return internalError.render(s, ctx, domain)
+}
+
+func setPageHeaders(ctx *fasthttp.RequestCtx, domain *route.Domain) {
+	setContentHeaders(ctx, html, noStore)
+	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, pages.Site{Domain: domain}.ContentSecurityPolicy())
 }
 
 func setContentHeaders(ctx *fasthttp.RequestCtx, contentType, cacheControl string) {

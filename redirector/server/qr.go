@@ -7,6 +7,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortlink-operator/shortlink/internal/qr"
+	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/redirector/pages"
 )
 
@@ -33,21 +34,21 @@ func newQRImage(req *request, shortURL string) page {
 	return image
 }
 
-func (i qrImage) render(s *Server, ctx *fasthttp.RequestCtx) outcome {
+func (i qrImage) render(s *Server, ctx *fasthttp.RequestCtx, domain *route.Domain) outcome {
 	content, found := s.images.get(i)
 	if !found {
 		if !s.workers.acquire(PageWait) {
-			return tooBusy.render(s, ctx)
+			return tooBusy.render(s, ctx, domain)
 		}
 		defer s.workers.releaseAfterPause(time.Now())
 		var err error
 		if content, err = i.draw(); err != nil {
 			s.options.Logger.Error("Cannot draw a QR code", "err", err)
-			return internalError.render(s, ctx)
+			return internalError.render(s, ctx, domain)
 		}
 		s.images.put(i, content)
 	}
-	setContentHeaders(ctx, qrContentTypes[i.format], "public, max-age=300")
+	setContentHeaders(ctx, qrContentTypes[i.format], fiveMinutes)
 	ctx.SetBody(content)
 	return pageShown
 }

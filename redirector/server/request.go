@@ -29,6 +29,8 @@ type request struct {
 	// path and query are exactly as they were sent. fasthttp's own Path method is not used, because
 	// it decodes the path and resolves dot segments.
 	path, query string
+	// domain is the host's, once resolve has found it.
+	domain *route.Domain
 }
 
 func readRequest(ctx *fasthttp.RequestCtx) request {

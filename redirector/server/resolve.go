@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/redirector/index"
 	"github.com/shortlink-operator/shortlink/redirector/pages"
@@ -20,11 +21,14 @@ func (s *Server) resolve(req *request, to *redirect) page {
 		}
 		return problem{outcome: unknownHost, Problem: pages.UnknownHost, subject: req.host}
 	}
-	switch path, inside := domain.CutPrefix(req.path); {
-	case req.path == "/robots.txt", path == "robots.txt":
-		return robotsFile{domain}
-	case req.path == "/favicon.ico", path == "favicon.ico":
-		return noContent{}
+	if req.domain = domain; domain.HasCORS() && isPreflight(req.ctx) {
+		return preflight{}
+	}
+	path, inside := domain.CutPrefix(req.path)
+	if own := s.resolveSite(req, path); own != nil {
+		return own
+	}
+	switch {
 	case !inside:
 		return problemAt(req, notFound, pages.NotFound)
 	case path != "":
@@ -33,7 +37,7 @@ func (s *Server) resolve(req *request, to *redirect) page {
 		*to = domainRedirect(root, domain.Root.Location)
 		return nil
 	}
-	return newDirectoryPage(req, domain)
+	return newDirectoryPage(req)
 }
 
 // resolveCode decides for a path below the domain's own.
@@ -45,14 +49,16 @@ func (s *Server) resolveCode(req *request, domain *route.Domain, path string, to
 		return problemAt(req, refused, pages.Withheld)
 	case match.Standing == index.Gone:
 		return problemAt(req, gone, pages.Gone)
+	case match.Standing == index.Blocked:
+		return problemAt(req, blocked, pages.Blocked)
 	case match.Standing == index.TooLarge:
 		return problemAt(req, tooLarge, pages.TooLarge)
 	case match.Standing == index.Unknown:
-		return unknownCode{domain: domain, path: path, otherwise: problemAt(req, notFound, pages.NotFound)}
+		return unknownCode{path: path, otherwise: problemAt(req, notFound, pages.NotFound)}
 	case match.View == index.QR:
 		return newQRImage(req, domain.ShortURL(match.Code))
 	case match.View == index.Info:
-		return newInfoPage(req, domain, match)
+		return newInfoPage(req, match)
 	default:
 		return s.resolveVisit(req, &match, to)
 	}
@@ -65,6 +71,8 @@ func (s *Server) resolveVisit(req *request, match *index.Match, to *redirect) pa
 		visit.Visitor = s.describeVisitor(req.ctx, match.Link.ID)
 	}
 	switch chosen, state := match.Route.Redirect(&visit); {
+	case resolve.BlockOfVisit(s.index.Load().Blocks(), &visit, &chosen) != nil:
+		return problemAt(req, blocked, pages.Blocked)
 	case chosen.Location != "" && state == route.Redirecting:
 		*to = redirect{Redirect: chosen, outcome: redirected, clicked: match.Counted, time: visit.Time}
 		return nil
