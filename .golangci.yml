@@ -41,35 +41,37 @@ linters:
           list-mode: lax
           files:
           - ${config-path}/{api,internal}/**
-          - "!${config-path}/internal/{route,stats,geoip,watch,serve,resolve,formats,gitops,restapi,plugin}/**"
+          - "!${config-path}/internal/{route,block,stats,geoip,watch,serve,resolve,targetref,formats,gitops,restapi,plugin}/**"
           - "!$test"
           allow: [github.com/shortlink-operator/shortlink/api/v1]
           deny:
           - {pkg: github.com/shortlink-operator/shortlink/, desc: the lowest layer imports only api/v1}
         shared:
           list-mode: lax
-          files: ["${config-path}/internal/{route,stats,geoip,watch,serve}/**", "!$test"]
+          files: ["${config-path}/internal/{route,block,stats,geoip,watch,serve}/**", "!$test"]
           allow:
           - github.com/shortlink-operator/shortlink/api/v1
+          - github.com/shortlink-operator/shortlink/internal/block
           - github.com/shortlink-operator/shortlink/internal/code
           - github.com/shortlink-operator/shortlink/internal/pace
           - github.com/shortlink-operator/shortlink/internal/target
           - github.com/shortlink-operator/shortlink/internal/version
           deny:
-          - {pkg: github.com/shortlink-operator/shortlink/, desc: this layer imports only the lowest one}
+          - {pkg: github.com/shortlink-operator/shortlink/, desc: this layer imports only the lowest one and block}
         resolve:
           list-mode: lax
-          files: ["${config-path}/internal/resolve/**", "!$test"]
+          files: ["${config-path}/internal/{resolve,targetref}/**", "!$test"]
           allow:
           - github.com/shortlink-operator/shortlink/api/v1
+          - github.com/shortlink-operator/shortlink/internal/block
           - github.com/shortlink-operator/shortlink/internal/code
           - github.com/shortlink-operator/shortlink/internal/route
           - github.com/shortlink-operator/shortlink/internal/target
           deny:
-          - {pkg: github.com/shortlink-operator/shortlink/, desc: resolve imports only the pure packages below it}
+          - {pkg: github.com/shortlink-operator/shortlink/, desc: this layer imports only the pure packages below it}
         pure:
           list-mode: lax
-          files: ["${config-path}/internal/{code,crawlers,generate,target,route,resolve}/**", "!$test"]
+          files: ["${config-path}/internal/{code,crawlers,generate,target,route,block,resolve}/**", "!$test"]
           deny:
           - {pkg: os, desc: this package does no I/O}
           - {pkg: k8s.io/client-go, desc: this package does no I/O}

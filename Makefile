@@ -76,8 +76,8 @@ undeploy: ## Remove the workloads; keep links, domains, claims, CRDs, and the na
 	objects=$$(hack/render.sh removable "$(OVERLAY)") && printf '%s\n' "$$objects" | $(KUBECTL) delete --ignore-not-found -f -
 
 .PHONY: uninstall
-uninstall: ## Remove the CRDs, which deletes every link, domain and claim (DELETE_ALL_LINKS=yes)
-	$(if $(filter yes,$(DELETE_ALL_LINKS)),,$(error This deletes every link, domain and claim for good: confirm with DELETE_ALL_LINKS=yes, or keep them with make undeploy))
+uninstall: ## Remove the CRDs, which deletes every link, domain, claim and block (DELETE_ALL_LINKS=yes)
+	$(if $(filter yes,$(DELETE_ALL_LINKS)),,$(error This deletes every link, domain, claim and block for good: confirm with DELETE_ALL_LINKS=yes, or keep them with make undeploy))
 	$(KUBECTL) delete --ignore-not-found -k config/crd
 
 ##@ Release

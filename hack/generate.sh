@@ -15,7 +15,8 @@ generate() {
 		output:rbac:dir="$1/config/rbac/api"
 	mkdir -p "$1/docs"
 	go run ./hack/apidocs "$1"/config/crd/bases/shortlink.dev_shortlinks.yaml \
-		"$1"/config/crd/bases/shortlink.dev_linkdomains.yaml "$1"/config/crd/bases/shortlink.dev_codeclaims.yaml >"$1/docs/api.md"
+		"$1"/config/crd/bases/shortlink.dev_linkdomains.yaml "$1"/config/crd/bases/shortlink.dev_codeclaims.yaml \
+		"$1"/config/crd/bases/shortlink.dev_linkblocks.yaml >"$1/docs/api.md"
 }
 
 if [ "${1:-}" != --check ]; then

@@ -57,7 +57,7 @@ func (d *demo) printGuide(s samples) {
 			fmt.Fprintf(table, "  %s\t%s\n", cmp.Or(link.Status.URL, link.Name), problem)
 			continue
 		}
-		fmt.Fprintf(table, "  %s\t-> %s\n", link.Status.URL, link.Spec.Target)
+		fmt.Fprintf(table, "  %s\t-> %s\n", link.Status.URL, link.Target())
 		if example == nil && link.Spec.Domain == s.domain.Name {
 			example = link
 		}

@@ -118,7 +118,7 @@ func (d *demo) startControllers(ctx context.Context) error {
 		programs = append(programs, local.Program{
 			Name:    fmt.Sprintf("controller-%d", i),
 			Account: local.ControllerAccount,
-			Args:    []string{"controller", "--namespace", local.Namespace},
+			Args:    []string{"controller", "--namespace", local.Namespace, "--follow", "ingress,httproute"},
 		})
 	}
 	if err := d.startPrograms(ctx, programs...); err != nil {

@@ -59,16 +59,19 @@ type auditEvent struct {
 	} `json:"responseStatus"`
 }
 
-func (cp *ControlPlane) auditLog() string { return filepath.Join(cp.scratch, "audit.log") }
+// AuditLog returns the path of the audit log, which needs Options.Audit.
+func (cp *ControlPlane) AuditLog() string { return filepath.Join(cp.scratch, "audit.log") }
 
-func (cp *ControlPlane) enableAudit(apiServer *envtest.APIServer) error {
-	policy := filepath.Join(cp.scratch, "audit-policy.yaml")
-	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
-		return fmt.Errorf("write the audit policy: %w", err)
+func (cp *ControlPlane) enableAudit(apiServer *envtest.APIServer, policy string) error {
+	if policy == "" {
+		policy = filepath.Join(cp.scratch, "audit-policy.yaml")
+		if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
+			return fmt.Errorf("write the audit policy: %w", err)
+		}
 	}
 	apiServer.Configure().
 		Set("audit-policy-file", policy).
-		Set("audit-log-path", cp.auditLog()).
+		Set("audit-log-path", cp.AuditLog()).
 		Set("audit-log-mode", "blocking").
 		// This size, in megabytes, is never reached. If the log were rotated, Requests would miss entries.
 		Set("audit-log-maxsize", "100000")
@@ -81,7 +84,7 @@ type AuditPosition int64
 // Requests returns the requests that service accounts have made since a position, oldest first, and the
 // position after the last of them. A request is recorded just after it is answered. This needs Options.Audit.
 func (cp *ControlPlane) Requests(since AuditPosition) ([]Request, AuditPosition, error) {
-	file, err := os.Open(cp.auditLog())
+	file, err := os.Open(cp.AuditLog())
 	if err != nil {
 		return nil, since, fmt.Errorf("open the audit log, which needs Options.Audit: %w", err)
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Dir string
 	// Audit records the requests of service accounts, which ControlPlane.Requests then returns.
 	Audit bool
+	// AuditPolicy is a file that takes the place of the policy that Audit uses.
+	AuditPolicy string
 }
 
 // ControlPlane is a running etcd and kube-apiserver.
@@ -102,7 +104,7 @@ func (cp *ControlPlane) start(opts Options, binaries string) error {
 		etcd.Configure().Disable("unsafe-no-fsync")
 	}
 	if opts.Audit {
-		if err := cp.enableAudit(apiServer); err != nil {
+		if err := cp.enableAudit(apiServer, opts.AuditPolicy); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 var exportColumns = []string{
 	"namespace", "name", "domain", "code", "target", "aliases", "retiredCodes", "description", "listed",
 	"statusCode", "cacheSeconds", "queryPolicy", "subpathTarget", "startTime", "expirationTime",
-	"fallbackTarget", "disabled", "rules", "variants", "labels", "annotations",
+	"fallbackTarget", "disabled", "rules", "variants", "labels", "annotations", "tags", "targetRef",
 }
 
 // columnSynonyms maps the normalized names that people commonly give to columns to fields. They apply
@@ -22,7 +22,7 @@ var columnSynonyms = map[string]string{
 	"url": "target", "long": "target", "longurl": "target", "destination": "target", "destinationurl": "target", "targeturl": "target",
 	"short": "code", "slug": "code", "keyword": "code", "shortcode": "code",
 	"shorturl": "shortURL", "shortlink": "shortURL",
-	"title": "description", "tags": "tags", "password": "password", "maxvisits": "maxVisits",
+	"title": "description", "password": "password", "maxvisits": "maxVisits",
 	"maxclicks": "maxVisits", "visitlimit": "maxVisits", "clicklimit": "maxVisits", "expired": "expired",
 	"protected": "protected", "passwordprotected": "protected", "haspassword": "protected",
 	"active": "active", "isactive": "active", "enabled": "active", "isenabled": "active",

@@ -26,6 +26,9 @@ func CleanLink(link *v1.ShortLink) *v1.ShortLink {
 	if spec.QueryPolicy == v1.QueryMerge {
 		spec.QueryPolicy = ""
 	}
+	if spec.TargetRef != nil && spec.TargetRef.Scheme == "https" {
+		spec.TargetRef.Scheme = ""
+	}
 	return &v1.ShortLink{TypeMeta: typeMeta("ShortLink"), ObjectMeta: cleanMeta(&link.ObjectMeta), Spec: spec}
 }
 
@@ -37,6 +40,11 @@ func CleanClaim(claim *v1.CodeClaim) *v1.CodeClaim {
 // CleanDomain returns a domain that can be applied to another cluster.
 func CleanDomain(domain *v1.LinkDomain) *v1.LinkDomain {
 	return &v1.LinkDomain{TypeMeta: typeMeta("LinkDomain"), ObjectMeta: cleanMeta(&domain.ObjectMeta), Spec: domain.Spec}
+}
+
+// CleanBlock returns a block that can be applied to another cluster.
+func CleanBlock(block *v1.LinkBlock) *v1.LinkBlock {
+	return &v1.LinkBlock{TypeMeta: typeMeta("LinkBlock"), ObjectMeta: cleanMeta(&block.ObjectMeta), Spec: block.Spec}
 }
 
 // Pinned is like CleanLink, but also writes the generated codes into the spec, so that the link

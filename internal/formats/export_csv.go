@@ -35,7 +35,11 @@ func cellsOf(link *v1.ShortLink) map[string]string {
 		"aliases": strings.Join(spec.Aliases, " "), "retiredCodes": strings.Join(spec.RetiredCodes, " "),
 		"target": spec.Target, "subpathTarget": spec.SubpathTarget, "fallbackTarget": spec.FallbackTarget,
 		"startTime": timeCell(spec.StartTime), "expirationTime": timeCell(spec.ExpirationTime),
-		"rules": jsonCell(spec.Rules), "variants": jsonCell(spec.Variants),
+		"rules": jsonCell(spec.Rules), "variants": jsonCell(spec.Variants), "tags": tagsCell(spec.Tags),
+	}
+	if spec.TargetRef != nil {
+		text, _ := json.Marshal(spec.TargetRef) // marshaling this type cannot fail
+		cells["targetRef"] = string(text)
 	}
 	if spec.Listed {
 		cells["listed"] = "true"
@@ -59,7 +63,7 @@ func timeCell(t *metav1.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-func jsonCell[T []v1.Rule | []v1.Variant | map[string]string](value T) string {
+func jsonCell[T []v1.Rule | []v1.Variant | []string | map[string]string](value T) string {
 	if len(value) == 0 {
 		return ""
 	}

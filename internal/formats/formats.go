@@ -21,6 +21,7 @@ import (
 	"time"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/formats/plaintext"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
@@ -30,9 +31,6 @@ const (
 	MaxBytes = 32 << 20
 	MaxRows  = 100_000
 )
-
-// TagsAnnotation is the annotation that keeps the tags that a link had in another tool.
-const TagsAnnotation = "shortlink.dev/tags"
 
 // Format is the name of a file format, as --format takes it.
 type Format string
@@ -51,6 +49,8 @@ type Options struct {
 	DomainFor map[string]string
 	// Domains are the cluster's LinkDomains by name, or nil if they are not known.
 	Domains map[string]*route.Domain
+	// Blocks are the cluster's, or nil if they are not known.
+	Blocks *block.Set
 	// Name returns the object name for a link whose row gives none. It is required.
 	Name func(v1.ShortLinkSpec) string
 }
@@ -59,12 +59,19 @@ type Options struct {
 type Entry struct {
 	Line int
 	Link v1.ShortLink
+	// Enabled is true if the file says that the link is not disabled. An empty cell does not say that.
+	Enabled bool
 
+	// columns are the fields that the file has a column for.
+	columns []string
 	// host is the host of the old short URL, if the file gives one.
 	host string
 	// sameRow is true if the entry is a further short URL from the same row as the entry before it.
 	sameRow bool
 }
+
+// HasColumn reports whether the entry is from a table that has a column for a field, even if its cell is empty.
+func (e *Entry) HasColumn(field string) bool { return slices.Contains(e.columns, field) }
 
 // Remark is a message about one line, or about the whole file if Line is 0.
 type Remark struct {

@@ -43,7 +43,7 @@ var tools = []struct {
 }, {
 	name: "Shlink's web export", format: Shlink,
 	file: "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n2024-01-01,,a/caf%C3%A9,https://s.test/a/caf%C3%A9,https://a.test,T,x|y,3\n",
-	want: "target:https://a.test,code:a/café,description:T,queryPolicy:Override", notes: []string{`1: .*"createdAt", "visits"`},
+	want: "target:https://a.test,code:a/café,description:T,tags:[x,y],queryPolicy:Override", notes: []string{`1: .*"createdAt", "visits"`},
 }, {
 	name: "Shlink's API", format: Shlink, options: Options{DomainFor: map[string]string{"b.test": "b"}},
 	file: `{"shortUrls": {"data": [
@@ -87,7 +87,7 @@ var tools = []struct {
 }, {
 	name: "Dub", format: Dub,
 	file: "Short link,Destination URL,Title,Tags\nhttps://dub.test/-a,https://a.test,'=1,\"x, y\"\n",
-	want: "target:https://a.test,code:-a,description:=1",
+	want: "target:https://a.test,code:-a,description:=1,tags:[x,y]",
 }, {
 	name: "golink", format: Golink,
 	file: `{"Short":"on-call","Long":"https://a.test/o/","Owner":"a@a.test"}
@@ -124,9 +124,9 @@ func TestAFileCutOffAnywhereIsRefusedOrAccountedFor(t *testing.T) {
 	}
 }
 
-func TestTagsBecomeAnAnnotation(t *testing.T) {
+func TestTagsAreRead(t *testing.T) {
 	c, err := read("url,tags\nhttps://a.test,x | y\n", Options{})
-	if err != nil || c.Entries[0].Link.Annotations[TagsAnnotation] != "x,y" {
+	if err != nil || tagsCell(c.Entries[0].Link.Spec.Tags) != "x,y" {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/formats/table"
@@ -24,7 +21,7 @@ type parsedRow struct {
 // is not read.
 func (b *builder) readRow(source table.Row, fields []string, dialect tableDialect) {
 	line := source.Line
-	var row parsedRow
+	row := parsedRow{Entry: Entry{columns: fields}}
 	for i, cell := range source.Cells {
 		if cell == "" || fields[i] == "" {
 			continue
@@ -38,7 +35,7 @@ func (b *builder) readRow(source table.Row, fields []string, dialect tableDialec
 		b.disable(line, &row.Link.Spec, row.restriction)
 	}
 	row.Link.Spec.QueryPolicy = cmp.Or(row.Link.Spec.QueryPolicy, dialect.queryPolicy)
-	setTags(&row.Link, splitAny(row.tags, "|,"))
+	b.setTags(line, &row.Link, parseTags(row.tags))
 	entries, err := row.entries(dialect)
 	for _, e := range entries {
 		if first := entries[0].Link.Spec.Code; row.code != "" && e.Link.Spec.Code != first {
@@ -57,6 +54,9 @@ func (b *builder) readCell(row *parsedRow, field, cell string) (err error) {
 		spec.Listed, err = parseBool(cell)
 	case "disabled":
 		spec.Disabled, err = parseBool(cell)
+		row.Enabled = !spec.Disabled
+	case "targetRef":
+		spec.TargetRef, err = parseJSON[*v1.TargetRef](cell)
 	case "statusCode":
 		spec.StatusCode, err = parseStatus(cell)
 	case "cacheSeconds":
@@ -84,6 +84,7 @@ func (b *builder) readCell(row *parsedRow, field, cell string) (err error) {
 		var restriction string
 		restriction, err = restrictionOf(field, cell)
 		row.restriction = cmp.Or(row.restriction, restriction)
+		row.Enabled = row.Enabled || field == "active" && restriction == ""
 	default:
 		*row.textField(field) = cell
 	}
@@ -107,7 +108,7 @@ func (row *parsedRow) entries(dialect tableDialect) ([]Entry, error) {
 	var entries []Entry
 	add := func(host, c string) {
 		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.host == host && e.Link.Spec.Code == c }) {
-			e := Entry{Link: *row.Link.DeepCopy(), host: host, sameRow: len(entries) > 0}
+			e := Entry{Link: *row.Link.DeepCopy(), Enabled: row.Enabled, columns: row.columns, host: host, sameRow: len(entries) > 0}
 			e.Link.Spec.Code = c
 			entries = append(entries, e)
 		}
@@ -137,10 +138,4 @@ func (row *parsedRow) entries(dialect tableDialect) ([]Entry, error) {
 		return nil, errRoot
 	}
 	return entries, nil
-}
-
-func setTags(link *v1.ShortLink, tags []string) {
-	if len(tags) > 0 {
-		metav1.SetMetaDataAnnotation(&link.ObjectMeta, TagsAnnotation, strings.Join(tags, ","))
-	}
 }

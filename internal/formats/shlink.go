@@ -70,6 +70,6 @@ func (shlinkReader) readLink(b *builder, line int, value json.RawMessage) (e Ent
 	if link.Meta.MaxVisits != nil {
 		b.disable(line, spec, "had a visit limit")
 	}
-	setTags(&e.Link, link.Tags)
+	b.setTags(line, &e.Link, link.Tags)
 	return e, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +17,7 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -28,7 +30,10 @@ const (
 	maxDescription     = 1024
 	maxRulesOrVariants = 16 // applies to rules and to variants, separately
 	maxCacheSeconds    = 31536000
+	maxRefPath         = 2048
 )
+
+var refPath = regexp.MustCompile(`^(/([^/\\\p{Cc}][^\\\p{Cc}]*)?)?$`)
 
 // unknownDomain stands in for a LinkDomain whose settings are not known. It refuses only the codes
 // that every domain would refuse.
@@ -109,7 +114,7 @@ func (b *builder) validateLink(link *v1.ShortLink, domain *route.Domain) error {
 		refusal = cmp.Or(refusal, domain.AdmitRetired(c))
 	}
 	if refusal == nil && domain != unknownDomain {
-		refusal = cmp.Or(domain.RequireCode(spec), domain.Admit(compiled, spec.DeclaredCodes()))
+		refusal = cmp.Or(resolve.BlockOfLink(b.options.Blocks, domain, compiled, spec.DeclaredCodes()), domain.RequireCode(spec), domain.Admit(compiled, spec.DeclaredCodes()))
 	}
 	switch {
 	case refusal != nil:
@@ -119,7 +124,21 @@ func (b *builder) validateLink(link *v1.ShortLink, domain *route.Domain) error {
 	case b.options.Domains != nil && domain == unknownDomain:
 		return fmt.Errorf("the cluster has no LinkDomain %q: create it, or choose another with --domain", spec.Domain)
 	}
-	return cmp.Or(validateLimits(spec), validateMetadata(link.ObjectMeta))
+	return cmp.Or(validateTargetRef(spec), validateLimits(spec), validateMetadata(link.ObjectMeta))
+}
+
+func validateTargetRef(spec *v1.ShortLinkSpec) error {
+	switch ref := spec.TargetRef; {
+	case ref == nil:
+	case spec.Target != "":
+		return errors.New("the row has both a target and a targetRef: empty one of the two cells")
+	case ref.Kind != v1.KindIngress && ref.Kind != v1.KindHTTPRoute, len(validation.IsDNS1123Subdomain(ref.Name)) > 0:
+		return errors.New(`targetRef needs the kind Ingress or HTTPRoute, and a name, as in {"kind":"Ingress","name":"grafana"}`)
+	case ref.Host != "" && len(validation.IsDNS1123Subdomain(ref.Host)) > 0, !slices.Contains([]string{"", "http", "https"}, ref.Scheme),
+		!refPath.MatchString(ref.Path), utf8.RuneCountInString(ref.Path) > maxRefPath:
+		return fmt.Errorf("targetRef may have a host in lower case, the scheme http or https, and a path of %d characters that starts with one slash: correct it", maxRefPath)
+	}
+	return nil
 }
 
 func validateLimits(spec *v1.ShortLinkSpec) error {

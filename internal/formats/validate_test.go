@@ -38,7 +38,7 @@ func specSchema(t *testing.T) apiextensionsv1.JSONSchemaProps {
 
 // linkWith returns a link with the given spec, and gives it a target if it has none.
 func linkWith(spec v1.ShortLinkSpec) *v1.ShortLink {
-	if spec.Target == "" {
+	if spec.Target == "" && spec.TargetRef == nil {
 		spec.Target = someTarget
 	}
 	return &v1.ShortLink{TypeMeta: typeMeta("ShortLink"), ObjectMeta: metav1.ObjectMeta{Name: "a"}, Spec: spec}
@@ -65,7 +65,7 @@ func schemaErrors(t *testing.T, spec v1.ShortLinkSpec) (messages []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := lint.Run(t.Context(), []string{manifest.Stdin}, bytes.NewReader(text), "default")
+	report, err := lint.Run(t.Context(), []string{manifest.Stdin}, bytes.NewReader(text), "default", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,6 +135,9 @@ func TestImportHasTheBoundsOfTheCRD(t *testing.T) {
 		if least := field.Minimum; least != nil {
 			allowed[int(*least)], allowed[int(*least)-1] = true, false
 		}
+		if name == "tags" {
+			continue // A tag that does not fit goes into an annotation.
+		}
 		if bounded, listed := len(allowed) > 0, setSize[name] != nil; bounded != listed {
 			t.Errorf("spec.%s: setSize must list exactly the fields that the CRD bounds, and validate.go must check them", name)
 			continue
@@ -177,6 +180,12 @@ func TestImportHasTheCRDsRulesAboutSeveralValues(t *testing.T) {
 		"100 percent":                {Variants: variantsOf(60, 40)},
 		"101 percent":                {Variants: variantsOf(60, 41)},
 		"a negative percent":         {Variants: variantsOf(-1)},
+		"a target and a reference": {Target: someTarget, TargetRef: &v1.TargetRef{Kind: v1.KindIngress, Name: "a"}},
+		"a whole reference": {TargetRef: &v1.TargetRef{Kind: v1.KindHTTPRoute, Name: "a", Host: "a.test", Scheme: "http", Path: "/" + strings.Repeat("é", 2047)}},
+		"a path too long": {TargetRef: &v1.TargetRef{Kind: v1.KindIngress, Name: "a", Path: "/" + strings.Repeat("é", 2048)}},
+		"a path with two slashes": {TargetRef: &v1.TargetRef{Kind: v1.KindIngress, Name: "a", Path: "//a"}},
+		"a wildcard host": {TargetRef: &v1.TargetRef{Kind: v1.KindIngress, Name: "a", Host: "*.a.test"}},
+		"another kind": {TargetRef: &v1.TargetRef{Kind: "Service", Name: "a"}},
 		"an alias twice":             {Aliases: []string{"a", "a"}},
 		"a retired code twice":       {RetiredCodes: []string{"a", "a"}},
 		"the most bytes of targets":  {Rules: longest, Target: urlOf(v1.MaxTargetLength - 100), FallbackTarget: urlOf(100)},

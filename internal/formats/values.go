@@ -81,7 +81,7 @@ func parseTime(text string, zone *time.Location) (*metav1.Time, error) {
 	return nil, errors.New("is not a time that starts with the year: write it as 2030-01-31T00:00:00Z")
 }
 
-func parseJSON[T []v1.Rule | []v1.Variant | map[string]string](text string) (value T, err error) {
+func parseJSON[T []v1.Rule | []v1.Variant | *v1.TargetRef | map[string]string](text string) (value T, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&value); err == nil && decoder.InputOffset() < int64(len(text)) {

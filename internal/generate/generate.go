@@ -38,7 +38,8 @@ type Generator struct {
 	draws    int
 }
 
-// New returns the generator that a domain's settings give a link with this target.
+// New returns the generator that a domain's settings give a link with this target. A link that follows an
+// object has none, since its URL may change. A hash strategy then starts with its fallback.
 func New(domain string, codes v1.CodeGeneration, matching v1.CodeMatching, target string, source Source) *Generator {
 	g := &Generator{
 		source:   source,
@@ -47,7 +48,9 @@ func New(domain string, codes v1.CodeGeneration, matching v1.CodeMatching, targe
 		alphabet: AlphabetOf(codes, matching),
 		length:   int(codes.Length),
 	}
-	target = strings.TrimSpace(target)
+	if target = strings.TrimSpace(target); target == "" {
+		return g
+	}
 	switch codes.Strategy {
 	case v1.StrategyMD5:
 		g.hashes = MD5(target)

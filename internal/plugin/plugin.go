@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/shortlink-operator/shortlink/internal/plugin/block"
 	"github.com/shortlink-operator/shortlink/internal/plugin/check"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 	"github.com/shortlink-operator/shortlink/internal/plugin/create"
@@ -19,10 +20,12 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/export"
 	"github.com/shortlink-operator/shortlink/internal/plugin/importer"
 	"github.com/shortlink-operator/shortlink/internal/plugin/lint"
+	"github.com/shortlink-operator/shortlink/internal/plugin/list"
 	"github.com/shortlink-operator/shortlink/internal/plugin/pin"
 	"github.com/shortlink-operator/shortlink/internal/plugin/qr"
 	"github.com/shortlink-operator/shortlink/internal/plugin/release"
 	"github.com/shortlink-operator/shortlink/internal/plugin/stats"
+	"github.com/shortlink-operator/shortlink/internal/plugin/transfer"
 	"github.com/shortlink-operator/shortlink/internal/plugin/version"
 )
 
@@ -46,16 +49,20 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 	cluster := cli.NewCluster(root)
 	root.AddCommand(
+		block.NewCommand(cluster),
+		block.NewUnblockCommand(cluster),
 		check.NewCommand(cluster),
 		create.NewCommand(cluster),
 		expand.NewCommand(cluster),
 		export.NewCommand(cluster),
 		importer.NewCommand(cluster),
 		lint.NewCommand(cluster),
+		list.NewCommand(cluster),
 		pin.NewCommand(cluster),
 		qr.NewCommand(cluster),
 		release.NewCommand(cluster),
 		stats.NewCommand(cluster),
+		transfer.NewCommand(cluster),
 		version.NewCommand(),
 	)
 	cluster.CompleteSharedFlags(root)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Link struct {
 	// Codes are the codes that the link is served under and the ones that it has retired, in any spelling.
 	Codes    []string
 	Matching v1.CodeMatching
+	// Former has, for each namespace that some of the codes were transferred from, those codes.
+	Former map[string][]string
 }
 
 // Report is a link's clicks, by Period.
@@ -49,26 +52,37 @@ type Point struct {
 	Clicks int64
 }
 
-// keys returns the link's codes as they are stored, each once.
-func (l *Link) keys() []string {
-	keys := make([]string, len(l.Codes))
-	for i, c := range l.Codes {
-		keys[i] = storable(code.Key(c, l.Matching))
+// keys yields each scope in which the link has clicks, with its codes there as they are stored, each once.
+func (l *Link) keys() iter.Seq2[scope, []string] {
+	in := func(namespace string, codes []string) (scope, []string) {
+		keys := make([]string, len(codes))
+		for i, c := range codes {
+			keys[i] = storable(code.Key(c, l.Matching))
+		}
+		slices.Sort(keys)
+		return scope{storable(l.Domain), storable(namespace)}, slices.Compact(keys)
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return func(yield func(scope, []string) bool) {
+		more := yield(in(l.Namespace, l.Codes))
+		for namespace, codes := range l.Former {
+			more = more && yield(in(namespace, codes))
+		}
+	}
 }
-
-func (l *Link) scope() scope { return scope{storable(l.Domain), storable(l.Namespace)} }
 
 // Report sums a link's clicks.
 func (d *database) Report(ctx context.Context, link Link, now time.Time) (*Report, error) {
 	builder := newReportBuilder(now)
 	err := d.read(ctx, "reading clicks", func(tx *sql.Tx) error {
-		if err := d.addTimelines(ctx, tx, builder, link.scope(), link.keys()); err != nil {
-			return err
+		for s, keys := range link.keys() {
+			if err := d.addTimelines(ctx, tx, builder, s, keys); err != nil {
+				return err
+			}
+			if err := d.addLegacy(ctx, tx, builder, s, keys); err != nil {
+				return err
+			}
 		}
-		return d.addLegacy(ctx, tx, builder, link.scope(), link.keys())
+		return nil
 	})
 	if err != nil {
 		return nil, err

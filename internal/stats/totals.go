@@ -35,10 +35,11 @@ func (t *storedTotal) merge(other storedTotal) {
 
 // Totals sums the clicks of many links. It reads no buckets, so its cost does not grow with their history.
 func (d *database) Totals(ctx context.Context, links []Link) ([]Total, error) {
-	keysOf, keysIn := make([][]string, len(links)), map[scope][]string{}
+	keysIn := map[scope][]string{}
 	for i := range links {
-		keysOf[i] = links[i].keys()
-		keysIn[links[i].scope()] = append(keysIn[links[i].scope()], keysOf[i]...)
+		for s, keys := range links[i].keys() {
+			keysIn[s] = append(keysIn[s], keys...)
+		}
 	}
 	stored := map[scope]map[string]storedTotal{}
 	err := d.read(ctx, "reading totals", func(tx *sql.Tx) (err error) {
@@ -55,8 +56,10 @@ func (d *database) Totals(ctx context.Context, links []Link) ([]Total, error) {
 	totals := make([]Total, len(links))
 	for i := range links {
 		var sum storedTotal
-		for _, key := range keysOf[i] {
-			sum.merge(stored[links[i].scope()][key])
+		for s, keys := range links[i].keys() {
+			for _, key := range keys {
+				sum.merge(stored[s][key])
+			}
 		}
 		totals[i] = Total{People: sum.people, Automated: sum.automated, LastClick: timeOf(sum.lastClick), LastAutomated: timeOf(sum.lastAutomated)}
 	}

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
@@ -78,13 +81,13 @@ func (c *catalog) admit(ctx context.Context, o manifest.Object) {
 // validate picks the CRD that an object's kind and apiVersion name, and validates the object against it.
 func (c *catalog) validate(ctx context.Context, o manifest.Object) (_ *unstructured.Unstructured, invalid []fieldError) {
 	if o.Kind == "" {
-		return nil, []fieldError{{"kind", "is missing: write ShortLink, LinkDomain or CodeClaim, and start any comment above it with #"}}
+		return nil, []fieldError{{"kind", "is missing: write ShortLink, LinkDomain, CodeClaim or LinkBlock, and start any comment above it with #"}}
 	}
 	if want := v1.GroupVersion.String(); manifest.Text(o.Node, "apiVersion") != want {
 		invalid = append(invalid, fieldError{"apiVersion", "must be " + want})
 	}
 	if c.validators[o.Kind] == nil {
-		invalid = append(invalid, fieldError{"kind", "must be ShortLink, LinkDomain or CodeClaim"})
+		invalid = append(invalid, fieldError{"kind", "must be ShortLink, LinkDomain, CodeClaim or LinkBlock"})
 	}
 	if invalid != nil {
 		return nil, invalid
@@ -92,7 +95,7 @@ func (c *catalog) validate(ctx context.Context, o manifest.Object) (_ *unstructu
 	return c.validators[o.Kind].validate(ctx, o)
 }
 
-// keep adds a valid link or domain to the catalog. No later check needs the other kinds.
+// keep adds a valid object to the catalog.
 func (c *catalog) keep(o manifest.Object, at location, object *unstructured.Unstructured) error {
 	switch o.Kind {
 	case "ShortLink":
@@ -110,6 +113,22 @@ func (c *catalog) keep(o manifest.Object, at location, object *unstructured.Unst
 			at.recordLine(o, "spec."+field.Key.Value)
 		}
 		c.domains[o.Name] = &domain{Domain: route.NewDomain(&typed), location: at, known: true}
+	case "CodeClaim":
+		var typed v1.CodeClaim
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed); err != nil {
+			return err
+		}
+		c.addClaim(&typed)
+	case "LinkBlock":
+		typed := &v1.LinkBlock{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
+			return err
+		}
+		for _, err := range block.Validate(&typed.Spec) {
+			field, _, _ := strings.Cut(err.Error(), " ")
+			c.add(Error, manifest.Position{File: o.File, Line: manifest.Line(o.Node, field)}, at.object, v1.ReasonInvalidSpec, err.Error())
+		}
+		c.blockObjects[o.Name] = typed
 	}
 	return nil
 }
@@ -127,16 +146,22 @@ func (c *catalog) checkUniqueName(at location) bool {
 }
 
 func (c *catalog) addNamespace(o manifest.Object) {
-	labels := map[string]string{"kubernetes.io/metadata.name": o.Name}
+	labels := map[string]string{}
 	for _, label := range manifest.Fields(manifest.Lookup(o.Node, "metadata", "labels").Value) {
 		labels[label.Key.Value] = label.Value.Value
 	}
-	c.namespaces[o.Name] = labels
+	maps.Copy(labels, o.AddedLabels)
+	labels[corev1.LabelMetadataName] = o.Name
+	c.namespaces[o.Name] = namespace{labels: labels, unfollowed: o.Warning}
 }
 
 func (c *catalog) addLink(o manifest.Object, at location, spec *v1.ShortLinkSpec) {
-	l := &link{location: at, namespace: o.Namespace, spec: *spec}
-	l.recordLine(o, "spec.target")
+	l := &link{location: at, name: o.Name, namespace: o.Namespace, spec: *spec}
+	if spec.TargetRef != nil {
+		l.recordLine(o, "spec.targetRef")
+	} else {
+		l.recordLine(o, "spec.target")
+	}
 	for _, optional := range []struct{ field, value string }{
 		{"spec.code", spec.Code}, {"spec.subpathTarget", spec.SubpathTarget}, {"spec.fallbackTarget", spec.FallbackTarget},
 	} {

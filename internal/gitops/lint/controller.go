@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
 
@@ -20,8 +23,8 @@ import (
 // link is a valid ShortLink of the catalog.
 type link struct {
 	location
-	namespace string
-	spec      v1.ShortLinkSpec
+	namespace, name string
+	spec            v1.ShortLinkSpec
 	// route is nil if the link is refused as a whole.
 	route *route.Route
 }
@@ -36,16 +39,29 @@ type domain struct {
 	claims map[string]claim
 	// used counts the claims of each namespace.
 	used map[string]int
+	// generatedFor has the links that have a generated code already.
+	generatedFor map[v1.LinkReference]bool
+	// owners has the namespace of each claim that exists already, by the code's lookup key.
+	owners map[string]string
 	// missingNamespaces holds the namespaces whose manifests were reported as missing, so that each is
 	// reported once.
 	missingNamespaces map[string]bool
 }
 
-// claim is the CodeClaim that the controller would create if the links were applied in the order of the
-// files.
+// namespace is a Namespace of the catalog.
+type namespace struct {
+	labels labels.Set
+	// unfollowed is a part of a kustomization that may change the labels, or nil.
+	unfollowed *manifest.Problem
+}
+
+// claim is a CodeClaim that exists, or that the controller would create if the links were applied in the
+// order of the files.
 type claim struct {
-	link  *link
-	field string
+	// existing is true for a claim that was read. Its link is then only a placeholder with a namespace.
+	existing bool
+	link     *link
+	field    string
 	// declared is true for a link's code or alias. It is false for a retired code and for the first
 	// segment of a nested code, which are only reserved: any link of the same namespace may still declare
 	// them.
@@ -70,7 +86,7 @@ func (c *catalog) checkDomains() map[string]*route.Domain {
 	}
 	hosts := route.AssignHosts(all)
 	for _, d := range all {
-		if refusal := cmp.Or(d.Invalid, d.CheckHosts(hosts)); refusal != nil {
+		if refusal := cmp.Or(d.Invalid, d.CheckHosts(hosts)); refusal != nil && c.domains[d.Name].File != "" {
 			c.reportRefusal(&c.domains[d.Name].location, refusal)
 		}
 	}
@@ -89,6 +105,7 @@ func (c *catalog) domainOf(l *link) *domain {
 	}
 	if d.claims == nil {
 		d.claims, d.used, d.missingNamespaces = map[string]claim{}, map[string]int{}, map[string]bool{}
+		d.recordExisting(c.existing[name])
 	}
 	return d
 }
@@ -99,6 +116,9 @@ func (c *catalog) checkLink(l *link) {
 	d := c.domainOf(l)
 	c.checkNamespace(l, d)
 	checked, refusal := route.New(&l.spec)
+	if refusal == nil {
+		refusal = resolve.BlockOfTargets(c.blocks, checked)
+	}
 	if refusal == nil && d.known {
 		refusal = d.Admit(checked, l.spec.DeclaredCodes())
 	}
@@ -113,16 +133,18 @@ func (c *catalog) checkLink(l *link) {
 		c.requestCode(l, d, entry("spec.retiredCodes", i), retired, d.AdmitRetired(retired), false)
 	}
 	if l.spec.Code != "" {
-		c.requestCode(l, d, "spec.code", l.spec.Code, d.AdmitDeclared(&l.spec, l.spec.Code), true)
+		c.requestCode(l, d, "spec.code", l.spec.Code, c.admitDeclared(l, d, l.spec.Code), true)
 	} else if refusal := d.RequireCode(&l.spec); refusal != nil {
 		c.reportRefusal(&l.location, refusal)
 	} else {
-		d.used[l.namespace]++
+		if !d.generatedFor[v1.LinkReference{Namespace: l.namespace, Name: l.name}] {
+			d.used[l.namespace]++
+		}
 		c.add(Warning, l.Position, l.object, ReasonUnpinned,
 			"its code is generated, so a rebuilt cluster would give it another: set spec.code, or apply it and run kubectl shortlink pin")
 	}
 	for i, alias := range l.spec.Aliases {
-		c.requestCode(l, d, entry("spec.aliases", i), alias, d.AdmitDeclared(&l.spec, alias), true)
+		c.requestCode(l, d, entry("spec.aliases", i), alias, c.admitDeclared(l, d, alias), true)
 	}
 	if limit, used := int(d.Spec.MaxCodesPerNamespace), d.used[l.namespace]; d.known && used > limit && used > before {
 		c.add(Error, l.Position, l.object, v1.ReasonCodeLimitReached, fmt.Sprintf(
@@ -130,19 +152,31 @@ func (c *catalog) checkLink(l *link) {
 	}
 }
 
+func (c *catalog) admitDeclared(l *link, d *domain, wanted string) *route.Refusal {
+	return cmp.Or(d.AdmitDeclared(&l.spec, wanted), resolve.BlockOfLink(c.blocks, d.Domain, nil, []string{wanted}))
+}
+
 // checkNamespace checks that the domain's namespaceSelector admits the link's namespace.
 func (c *catalog) checkNamespace(l *link, d *domain) {
 	if !d.SelectsNamespaces() {
 		return
 	}
-	if labels, known := c.namespaces[l.namespace]; known {
-		if refusal := d.AdmitNamespace(labels); refusal != nil {
-			c.reportRefusal(&l.location, refusal)
-		}
-	} else if !d.missingNamespaces[l.namespace] {
+	found, known := c.namespaces[l.namespace]
+	warning := fmt.Sprintf("Namespace %q is not among the files, so the namespaceSelector of domain %q is not checked: add its manifest to the paths", l.namespace, d.Name)
+	switch refusal := d.AdmitNamespace(found.labels); {
+	case !known:
+	case refusal == nil:
+		return
+	case found.unfollowed == nil:
+		c.reportRefusal(&l.location, refusal)
+		return
+	default:
+		warning = fmt.Sprintf("Namespace %q matches the namespaceSelector of domain %q only if %s labels it, which is not followed: "+
+			"check the result with kubectl kustomize DIRECTORY | kubectl shortlink lint -", l.namespace, d.Name, found.unfollowed.Position)
+	}
+	if !d.missingNamespaces[l.namespace] {
 		d.missingNamespaces[l.namespace] = true
-		c.add(Warning, l.Position, l.object, ReasonNotChecked, fmt.Sprintf(
-			"Namespace %q is not among the files, so the namespaceSelector of domain %q is not checked: add its manifest to the paths", l.namespace, d.Name))
+		c.add(Warning, l.Position, l.object, ReasonNotChecked, warning)
 	}
 }
 
@@ -156,7 +190,7 @@ func (c *catalog) requestCode(l *link, d *domain, field, wanted string, refusal 
 	requested := claim{link: l, field: field, declared: declared}
 	if segment, nested := code.FirstSegment(wanted); nested {
 		other := d.recordClaim(segment, claim{link: l, field: field})
-		if other.link.namespace != l.namespace && !d.IsSharedPrefix(segment) {
+		if other.link.namespace != l.namespace && !d.IsSharedPrefix(segment) && !d.hasGranted(wanted, l.namespace) {
 			// If the domain is not among the files, the prefix may be one of its sharedPrefixes, so this
 			// is only a warning.
 			severity := map[bool]Severity{true: Error, false: Warning}[d.known]
@@ -186,8 +220,11 @@ func (d *domain) recordClaim(c string, wanted claim) claim {
 }
 
 func (c *catalog) reportTaken(severity Severity, loser, holder claim, subject, advice string) {
-	c.add(severity, loser.link.at(loser.field), loser.link.object, v1.ReasonCodeTaken,
-		fmt.Sprintf("%s is also asked for by %s at %s: %s", subject, holder.link.object, holder.link.at(holder.field), advice))
+	message := fmt.Sprintf("%s is also asked for by %s at %s: %s", subject, holder.link.object, holder.link.at(holder.field), advice)
+	if holder.existing {
+		message = fmt.Sprintf("%s is held by namespace %s: %s, or ask an administrator to transfer or release it", subject, holder.link.namespace, advice)
+	}
+	c.add(severity, loser.link.at(loser.field), loser.link.object, v1.ReasonCodeTaken, message)
 }
 
 // checkNesting reports a code that lies below a code of another namespace. That can happen only under a
@@ -196,7 +233,7 @@ func (c *catalog) checkNesting(l *link) {
 	d := c.domains[l.spec.Domain]
 	for _, wanted := range l.spec.DeclaredCodes() {
 		requested := d.claims[d.key(wanted)]
-		if requested.link != l {
+		if requested.link != l || d.hasGranted(wanted, l.namespace) {
 			continue
 		}
 		for ancestor := range code.Ancestors(wanted) {

@@ -44,7 +44,7 @@ func (c *catalog) findCycles(hosts map[string]*route.Domain) {
 			h := hop{from: stop{l, field == "spec.subpathTarget"}, to: to, field: field}
 			starts, all[h.from] = append(starts, h.from), append(all[h.from], h)
 			if l.spec.StartTime == nil && l.spec.ExpirationTime == nil &&
-				(h.from.subpath || field == "spec.target" && len(l.spec.Rules)+len(l.spec.Variants) == 0) {
+				(h.from.subpath || url == l.route.MainTarget() && len(l.spec.Rules)+len(l.spec.Variants) == 0) {
 				certain[h.from] = append(certain[h.from], h)
 			}
 		}

@@ -1,5 +1,5 @@
-// Package lint reports, without a cluster, what the API server and the controller would refuse in a
-// catalog of manifests. It has no copy of their rules. Each object is validated against the built-in CRDs
+// Package lint reports what the API server and the controller would refuse in a catalog of
+// manifests. It has no copy of their rules. Each object is validated against the built-in CRDs
 // by the API server's own packages (schema.go), and the valid ones are then checked together with package
 // route, which the controller uses too (controller.go).
 package lint
@@ -8,10 +8,11 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/gitops/manifest"
 )
 
@@ -62,28 +63,32 @@ type catalog struct {
 
 	// names says where each object was first seen, so that duplicates can be reported.
 	names      map[string]manifest.Position
-	namespaces map[string]labels.Set
+	namespaces map[string]namespace
 	domains    map[string]*domain
 	links      []*link
+	// existing has the claims that exist already, by domain, and blockObjects the blocks, by name.
+	existing     map[string][]*v1.CodeClaimSpec
+	blockObjects map[string]*v1.LinkBlock
+	blocks       *block.Set
 	// kustomizeWarnings holds the parts of kustomizations that were not followed and may change an object.
 	kustomizeWarnings map[*manifest.Problem]bool
 	report            Report
 }
 
 // Run checks the manifests at paths as if they were all applied to one cluster. Links that name no
-// namespace are put in the given one.
-func Run(ctx context.Context, paths []string, stdin io.Reader, namespace string) (Report, error) {
+// namespace are put in the given one. cluster may be nil.
+func Run(ctx context.Context, paths []string, stdin io.Reader, namespace string, cluster *Cluster) (Report, error) {
 	validators, err := shippedValidators()
 	if err != nil {
 		return Report{}, err
 	}
-	return check(ctx, validators, paths, stdin, namespace)
+	return check(ctx, validators, paths, stdin, namespace, cluster)
 }
 
-func check(ctx context.Context, validators map[string]*validator, paths []string, stdin io.Reader, namespace string) (Report, error) {
+func check(ctx context.Context, validators map[string]*validator, paths []string, stdin io.Reader, defaultNamespace string, cluster *Cluster) (Report, error) {
 	c := &catalog{
-		validators: validators, namespace: namespace,
-		names: map[string]manifest.Position{}, namespaces: map[string]labels.Set{}, domains: map[string]*domain{},
+		validators: validators, namespace: defaultNamespace, existing: map[string][]*v1.CodeClaimSpec{}, blockObjects: map[string]*v1.LinkBlock{},
+		names: map[string]manifest.Position{}, namespaces: map[string]namespace{}, domains: map[string]*domain{},
 		kustomizeWarnings: map[*manifest.Problem]bool{}, report: Report{Findings: []Finding{}},
 	}
 	outcome, err := manifest.Walk(ctx, paths, stdin, func(_ *manifest.File, o manifest.Object) { c.admit(ctx, o) })
@@ -100,6 +105,12 @@ func check(ctx context.Context, validators map[string]*validator, paths []string
 	for warning := range c.kustomizeWarnings {
 		c.add(Warning, warning.Position, "", ReasonNotChecked, warning.Message+": check the result with kubectl kustomize DIRECTORY | kubectl shortlink lint -")
 	}
+	if cluster != nil {
+		if err := c.addCluster(cluster); err != nil {
+			return Report{}, err
+		}
+	}
+	c.blocks = block.NewSet(slices.Collect(maps.Values(c.blockObjects)))
 	hosts := c.checkDomains()
 	for _, l := range c.links {
 		c.checkLink(l)

@@ -2,10 +2,16 @@ package lint
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
 // linkLine returns a link's manifest on one line. With a --- between documents, the nth is then on line
@@ -19,9 +25,19 @@ func domainLine(name, spec string) string {
 	return fmt.Sprintf(`{apiVersion: shortlink.dev/v1, kind: LinkDomain, metadata: {name: %s}, spec: {url: "https://go.test", %s}}`, name, spec)
 }
 
+func claimLine(c, holder string) string {
+	namespace, name, _ := strings.Cut(holder, "/")
+	return fmt.Sprintf(`{apiVersion: shortlink.dev/v1, kind: CodeClaim, metadata: {name: %s}, spec: {domain: default, code: %s, origin: Declared, link: {namespace: %s, name: %s}}}`,
+		code.ClaimName("default", c, v1.MatchExact), c, namespace, name)
+}
+
+func blockLine(entries string) string {
+	return `{apiVersion: shortlink.dev/v1, kind: LinkBlock, metadata: {name: b}, spec: {reason: r, ` + entries + `}}`
+}
+
 func run(t *testing.T, text string) Report {
 	t.Helper()
-	report, err := Run(t.Context(), []string{"-"}, strings.NewReader(text), "default")
+	report, err := Run(t.Context(), []string{"-"}, strings.NewReader(text), "default", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,14 +75,27 @@ func TestWhatTheControllerWouldRefuse(t *testing.T) {
 		"a name twice":            {[]string{plain, linkLine("a/p", to+"code: p"), linkLine("a/p", to+"code: q")}, "3 error DuplicateName"},
 		"a namespace not selected": {[]string{domainLine("default", "namespaceSelector: {matchLabels: {k: v}}"), linkLine("a/p", to+"code: p"), linkLine("b/q", to+"code: q"),
 			"{apiVersion: v1, kind: Namespace, metadata: {name: a}}", "{apiVersion: v1, kind: Namespace, metadata: {name: b, labels: {k: v}}}"}, "2 error NamespaceNotAllowed"},
-		"a chain":                       {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", "")}, ""},
-		"a cycle":                       {[]string{plain, linkTo("p", "q/", ""), linkTo("q", "r?x=1", ""), linkTo("r", "p", "")}, "2 error RedirectCycle"},
-		"a cycle cut by a page":         {[]string{plain, linkTo("p", "q/a+", ""), linkTo("q", "r", `aliases: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
-		"a cycle cut by a retired code": {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `retiredCodes: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
-		"a cycle through a subpath":     {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `subpathTarget: "https://go.test/p"`)}, "2 error RedirectCycle"},
-		"a cycle switched off":          {[]string{plain, linkTo("p", "q", ""), linkTo("q", "p", "disabled: true")}, ""},
-		"a cycle for some":              {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
-		"a cycle through paths":         {[]string{plain, linkTo("p", "r", `subpathTarget: "https://go.test/q/{path}"`), linkTo("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
+		"a code that another namespace holds":  {[]string{plain, claimLine("p", "b/q"), linkLine("a/p", to+"code: p")}, "3 error CodeTaken"},
+		"a prefix that another holds":          {[]string{plain, linkLine("a/p", to+"code: t/p"), claimLine("t", "b/q")}, "2 error CodeTaken"},
+		"a code that a neighbour held":         {[]string{plain, claimLine("p", "a/q"), linkLine("a/p", to+"code: p")}, ""},
+		"a held code twice":                    {[]string{plain, claimLine("p", "a/p"), linkLine("a/p", to+"code: p"), linkLine("a/q", to+"code: p")}, "4 error CodeTaken"},
+		"a code from when a prefix was shared": {[]string{plain, claimLine("t", "b/q"), claimLine("t/p", "a/p"), linkLine("a/p", to+"code: t/p")}, ""},
+		"codes of deleted links at the limit":  {[]string{domainLine("default", "maxCodesPerNamespace: 1"), claimLine("q", "a/q"), linkLine("a/p", to+"code: p")}, "3 error CodeLimitReached"},
+		"a blocked target":                     {[]string{plain, linkLine("a/p", to+"code: p"), blockLine("targetHosts: [EXAMPLE.com]")}, "2 error Blocked"},
+		"a blocked alias":                      {[]string{plain, linkLine("a/p", to+"code: p, aliases: [q]"), blockLine("codes: [{code: q}]")}, "2 error Blocked"},
+		"a block that stops nothing":           {[]string{blockLine(`targetURLs: ["https://a b/"]`)}, "1 error InvalidSpec"},
+		"a reference":                          {[]string{domainLine("default", "allowedTargetHosts: [example.org]"), linkLine("a/p", "code: p, targetRef: {kind: Ingress, name: a}")}, ""},
+		"a reference to a host not allowed": {[]string{domainLine("default", "allowedTargetHosts: [example.org]"),
+			linkLine("a/p", "code: p, targetRef: {kind: Ingress, name: a, host: example.com}")}, "2 error TargetNotAllowed"},
+		"a subpath that ends at a retired code": {[]string{plain, linkLine("a/p", to+`code: p, subpathTarget: "https://go.test/p/old/{path}", retiredCodes: [p/old]`)}, ""},
+		"a chain":                               {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", "")}, ""},
+		"a cycle":                               {[]string{plain, linkTo("p", "q/", ""), linkTo("q", "r?x=1", ""), linkTo("r", "p", "")}, "2 error RedirectCycle"},
+		"a cycle cut by a page":                 {[]string{plain, linkTo("p", "q/a+", ""), linkTo("q", "r", `aliases: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
+		"a cycle cut by a retired code":         {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `retiredCodes: [q/a], subpathTarget: "https://go.test/p"`)}, ""},
+		"a cycle through a subpath":             {[]string{plain, linkTo("p", "q/a/b", ""), linkTo("q", "r", `subpathTarget: "https://go.test/p"`)}, "2 error RedirectCycle"},
+		"a cycle switched off":                  {[]string{plain, linkTo("p", "q", ""), linkTo("q", "p", "disabled: true")}, ""},
+		"a cycle for some":                      {[]string{plain, linkTo("p", "q", ""), linkTo("q", "r", `variants: [{percent: 5, target: "https://go.test/p"}]`)}, "2 warning RedirectCycle"},
+		"a cycle through paths":                 {[]string{plain, linkTo("p", "r", `subpathTarget: "https://go.test/q/{path}"`), linkTo("q", "r", `subpathTarget: "https://go.test/p/{path}"`)}, "2 error RedirectCycle"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := run(t, strings.Join(c.documents, "\n---\n"))
@@ -78,6 +107,38 @@ func TestWhatTheControllerWouldRefuse(t *testing.T) {
 				t.Errorf("got %v, want %q", report.Findings, c.want)
 			}
 		})
+	}
+}
+
+func TestAKustomizationLabelsTheNamespace(t *testing.T) {
+	objects := strings.Join([]string{
+		"{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {links: never}}}",
+		domainLine("default", "namespaceSelector: {matchLabels: {links: allowed}}"), linkLine("a/p", `code: p, target: "https://example.com/"`),
+	}, "\n---\n")
+	for _, c := range []struct{ base, overlay, want string }{
+		{"", "", "error NamespaceNotAllowed"},
+		{"labels: [{pairs: {links: allowed}}]", "", ""},
+		{"", "commonLabels: {links: allowed}", ""},
+		{"commonLabels: {links: allowed}", "labels: [{pairs: {links: withdrawn}}]", "error NamespaceNotAllowed"},
+		{"", "patches: [{path: label.txt, target: {kind: Namespace}}]", "warning NotChecked"},
+	} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{
+			"base/all.yaml": objects, "base/kustomization.yaml": "resources: [all.yaml]\n" + c.base, "kustomization.yaml": "resources: [base]\n" + c.overlay,
+		} {
+			path := filepath.Join(dir, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		report, err := Run(t.Context(), []string{dir}, nil, "default", nil)
+		var got string
+		for _, f := range report.Findings {
+			got += fmt.Sprint(f.Severity, " ", f.Reason)
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%+v: got %v, %v", c, report.Findings, err)
+		}
 	}
 }
 
@@ -131,7 +192,7 @@ func BenchmarkLint(b *testing.B) {
 			}
 			b.ReportAllocs()
 			for b.Loop() {
-				report, err := Run(b.Context(), []string{"-"}, bytes.NewReader(text.Bytes()), "default")
+				report, err := Run(b.Context(), []string{"-"}, bytes.NewReader(text.Bytes()), "default", nil)
 				if err != nil || report.Objects != links+1 || len(report.Findings) > 0 {
 					b.Fatal(err, report.Objects, len(report.Findings))
 				}

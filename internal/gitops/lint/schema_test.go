@@ -66,7 +66,7 @@ func TestAFieldAndItsRulesNeedOnlyBeInTheCRD(t *testing.T) {
 		"  owner: no\n":                     "7: spec.owner: must be a string, and YAML reads no as a boolean: put it in quotes",
 		"  code: a\n  listed: true\n":       "8: spec.listed: a listed link needs an owner",
 	} {
-		report, err := check(t.Context(), validators, []string{"-"}, strings.NewReader(head+fields), "default")
+		report, err := check(t.Context(), validators, []string{"-"}, strings.NewReader(head+fields), "default", nil)
 		if got := strings.Join(schemaErrors(report), "\n"); err != nil || got != want {
 			t.Errorf("%q gives %q (%v), want %q", fields, got, err, want)
 		}

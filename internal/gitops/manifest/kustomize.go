@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
@@ -17,15 +18,17 @@ var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Ku
 type source struct {
 	path                      string
 	namespace, prefix, suffix string
-	warning                   *Problem
+	labels                    map[string]string
+	// warning is for links and domains, and namespaceWarning for Namespaces.
+	warning, namespaceWarning *Problem
 	// discovered is true if the file was found by searching a directory. Nobody named it, so it may hold
 	// anything.
 	discovered bool
 }
 
 func (s source) transform(o Object) Object {
-	if o.Warning = s.warning; o.Kind == "Namespace" {
-		o.Name = cmp.Or(s.namespace, o.Name)
+	if o.Warning, o.AddedLabels = s.warning, s.labels; o.Kind == "Namespace" {
+		o.Name, o.Warning = cmp.Or(s.namespace, o.Name), s.namespaceWarning
 	} else if o.Name != "" {
 		o.Name, o.Namespace = s.prefix+o.Name+s.suffix, cmp.Or(s.namespace, o.Namespace)
 	}
@@ -53,8 +56,8 @@ type build struct {
 	notes    []*Problem
 }
 
-// follow appends the files of the kustomization at path to sources, and applies its namespace, prefix and
-// suffix to all of them. Only a component is given any sources, since it also changes the resources of the
+// follow appends the files of the kustomization at path to sources, and applies its namespace, prefix, suffix
+// and labels to all of them. Only a component is given any sources, since it also changes the resources of the
 // kustomization that uses it. includedBy lists the kustomizations that led here, to detect cycles.
 func (b *build) follow(path string, sources []source, includedBy []string) []source {
 	if slices.Contains(includedBy, Identity(path)) {
@@ -77,13 +80,30 @@ func (b *build) follow(path string, sources []source, includedBy []string) []sou
 	for _, entry := range Items(root, "components") {
 		sources = b.include(path, entry, sources, includedBy)
 	}
-	warning := b.firstUnfollowed(path, root)
+	warning, namespaceWarning := b.firstUnfollowed(path, root, "ShortLink", "LinkDomain"), b.firstUnfollowed(path, root, "Namespace")
+	added := labelsOf(root)
 	namespace, prefix, suffix := Text(root, "namespace"), Text(root, "namePrefix"), Text(root, "nameSuffix")
 	for i := range sources {
 		s := &sources[i]
 		s.namespace, s.prefix, s.suffix, s.warning = cmp.Or(namespace, s.namespace), prefix+s.prefix, s.suffix+suffix, cmp.Or(s.warning, warning)
+		if s.namespaceWarning = cmp.Or(s.namespaceWarning, namespaceWarning); len(added) > 0 {
+			s.labels = labels.Merge(s.labels, added)
+		}
 	}
 	return sources
+}
+
+// labelsOf returns the labels that a kustomization adds. As in kustomize, commonLabels come last.
+func labelsOf(root *yaml.Node) map[string]string {
+	var fields []Field
+	for _, entry := range Items(root, "labels") {
+		fields = append(fields, Fields(Lookup(entry, "pairs").Value)...)
+	}
+	added := map[string]string{}
+	for _, field := range append(fields, Fields(Lookup(root, "commonLabels").Value)...) {
+		added[field.Key.Value] = field.Value.Value
+	}
+	return added
 }
 
 var remote = regexp.MustCompile(`://|^git@|^github\.com[/:]`)
@@ -102,7 +122,7 @@ func (b *build) include(from string, entry *yaml.Node, sources []source, include
 		note := at.Problemf("%q is remote, and is not fetched", entry.Value)
 		b.notes = append(b.notes, note)
 		for i := range sources {
-			sources[i].warning = cmp.Or(sources[i].warning, note)
+			sources[i].warning, sources[i].namespaceWarning = cmp.Or(sources[i].warning, note), cmp.Or(sources[i].namespaceWarning, note)
 		}
 	case err != nil:
 		b.problems = append(b.problems, at.Problemf("resource %q cannot be read: %v: correct or remove it", entry.Value, err))
@@ -118,9 +138,9 @@ func (b *build) include(from string, entry *yaml.Node, sources []source, include
 	return sources
 }
 
-// firstUnfollowed returns a warning for the first patch, replacement or transformer that may change links,
-// or nil. None of those is applied here. It also marks the files that they name as used.
-func (b *build) firstUnfollowed(path string, root *yaml.Node) (first *Problem) {
+// firstUnfollowed returns a warning for the first patch, replacement or transformer that may change objects of
+// the given kinds, or nil. None of those is applied here. It also marks the files that they name as used.
+func (b *build) firstUnfollowed(path string, root *yaml.Node, kinds ...string) (first *Problem) {
 	for _, field := range []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers"} {
 		for _, entry := range Items(root, field) {
 			text := cmp.Or(Text(entry, "patch"), entry.Value)
@@ -129,7 +149,7 @@ func (b *build) firstUnfollowed(path string, root *yaml.Node) (first *Problem) {
 					b.used[Identity(file.Path)], text = true, string(file.Text)
 				}
 			}
-			if first == nil && mayChangeLinks(field, entry, text) {
+			if first == nil && mayChange(kinds, field, entry, text) {
 				first = Position{path, entry.Line}.Problemf("this entry of %s may change links, and is not followed", field)
 			}
 		}
@@ -137,24 +157,24 @@ func (b *build) firstUnfollowed(path string, root *yaml.Node) (first *Problem) {
 	return first
 }
 
-func mayChangeLinks(field string, entry *yaml.Node, text string) bool {
+func mayChange(kinds []string, field string, entry *yaml.Node, text string) bool {
 	switch {
 	case field == "transformers":
 		return true
 	case field == "replacements":
 		targets := Items(entry, "targets")
-		return len(targets) == 0 || slices.ContainsFunc(targets, func(target *yaml.Node) bool { return selectsLinks(Text(target, "select", "kind")) })
+		return len(targets) == 0 || slices.ContainsFunc(targets, func(target *yaml.Node) bool { return selects(kinds, Text(target, "select", "kind")) })
 	case Lookup(entry, "target").Key != nil:
-		return selectsLinks(Text(entry, "target", "kind"))
+		return selects(kinds, Text(entry, "target", "kind"))
 	}
-	return strings.Contains(text, "ShortLink") || strings.Contains(text, "LinkDomain")
+	return slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(text, kind) })
 }
 
-// selectsLinks reports whether the kind in a kustomize selector matches links or domains. That kind is a
+// selects reports whether the kind in a kustomize selector matches one of kinds. That kind is a
 // regular expression, and an empty one matches everything.
-func selectsLinks(kind string) bool {
+func selects(kinds []string, kind string) bool {
 	pattern, err := regexp.Compile("^(?:" + cmp.Or(kind, ".*") + ")$")
-	return err != nil || pattern.MatchString("ShortLink") || pattern.MatchString("LinkDomain")
+	return err != nil || slices.ContainsFunc(kinds, pattern.MatchString)
 }
 
 func relativeTo(file, relative string) string {

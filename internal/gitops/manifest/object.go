@@ -26,6 +26,8 @@ type Object struct {
 	Name, Namespace string
 	// Warning, if set, names a part of a kustomization that was not followed and may change the object.
 	Warning *Problem
+	// AddedLabels are those that kustomizations give the object. They replace its own of the same names.
+	AddedLabels map[string]string
 }
 
 var syntaxLine = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -54,7 +56,7 @@ func (f *File) Objects(visit func(Object)) *Problem {
 // would skip the object silently.
 func isRelevant(apiVersion, kind string) bool {
 	switch strings.ToLower(kind) {
-	case "shortlink", "linkdomain", "codeclaim":
+	case "shortlink", "linkdomain", "codeclaim", "linkblock":
 		return true
 	}
 	return strings.HasPrefix(apiVersion, v1.GroupVersion.Group) || apiVersion == "v1" && kind == "Namespace"

@@ -77,7 +77,7 @@ func Walk(ctx context.Context, paths []string, stdin io.Reader, visit func(*File
 // mentionsLinks reports whether a file is worth parsing. A repository's other YAML and JSON files may be
 // templates, whose syntax errors should not be reported.
 func mentionsLinks(file *File) bool {
-	return slices.ContainsFunc([]string{"shortlink.dev", "ShortLink", "LinkDomain", "kind: Namespace"}, func(word string) bool {
+	return slices.ContainsFunc([]string{"shortlink.dev", "ShortLink", "LinkDomain", "LinkBlock", "kind: Namespace"}, func(word string) bool {
 		return bytes.Contains(file.Text, []byte(word))
 	})
 }

@@ -123,9 +123,9 @@ func (o *options) run(ctx context.Context, out, progress io.Writer) error {
 // targetsOf returns a result for each of a link's targets. Those that need no request are filled in
 // already. The others have an empty Result.
 func targetsOf(link *v1.ShortLink, now time.Time) (results []targetResult) {
-	r, refusal := route.New(&link.Spec)
+	r, refusal := route.Of(link)
 	if refusal != nil {
-		return []targetResult{{link.Namespace, link.Name, "spec", link.Spec.Target, probeResult{Result: outcomeDead, Detail: refusal.Message}}}
+		return []targetResult{{link.Namespace, link.Name, "spec", link.Target(), probeResult{Result: outcomeDead, Detail: refusal.Message}}}
 	}
 	state, _ := r.State(now)
 	for field, url := range r.Targets() {
@@ -133,6 +133,8 @@ func targetsOf(link *v1.ShortLink, now time.Time) (results []targetResult) {
 		switch {
 		case state == route.Disabled, state == route.Expired && field != "spec.fallbackTarget":
 			skip = "the link is " + strings.ToLower(string(state))
+		case cli.IsBlocked(link):
+			skip = "the link is blocked"
 		case url.Scheme != "http" && url.Scheme != "https":
 			skip = "only http and https can be requested"
 		case field == "spec.subpathTarget":

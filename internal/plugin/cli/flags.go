@@ -3,8 +3,11 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
 // dryRunModes are the values of --dry-run, as in kubectl.
@@ -16,6 +19,17 @@ func ValidateDryRun(mode string) error {
 		return fmt.Errorf("--dry-run cannot be %q: write none, client or server", mode)
 	}
 	return nil
+}
+
+// ParseHostFlag checks a flag's value that is a host, or "*." and a host, and normalises it.
+func ParseHostFlag(flag, value string) (pattern string, err error) {
+	value = strings.TrimSpace(value)
+	pattern, err = target.ParseHostPattern(value)
+	hasPort := strings.Contains(value[strings.LastIndexByte(value, ']')+1:], ":")
+	if err != nil || value == "" || hasPort || strings.ContainsAny(strings.TrimPrefix(value, "*."), `/?#*\`) {
+		return "", fmt.Errorf("%s %.100q is not a host: write one such as example.com or *.example.com, with no scheme, port or path", flag, value)
+	}
+	return pattern, nil
 }
 
 // ValidateDomain checks that the value of --domain, if there is one, could be the name of a

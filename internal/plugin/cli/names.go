@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -27,17 +28,20 @@ func LinkName(spec v1.ShortLinkSpec) string {
 	if domain == v1.DefaultDomain && len(validation.IsDNS1123Label(spec.Code)) == 0 {
 		return spec.Code
 	}
-	if spec.Code == "" {
+	if spec.Code == "" && spec.TargetRef != nil {
+		identity, readable = fmt.Sprint(*spec.TargetRef), spec.TargetRef.Name
+	} else if spec.Code == "" {
 		identity = spec.Target
 		// Leave out the query: it may hold a token, and names are shown in more places than specs are.
 		readable, _, _ = strings.Cut(spec.Target, "?")
 		_, readable, _ = strings.Cut(readable, ":")
 	}
-	slug := strings.Trim(notAllowedInName.ReplaceAllString(strings.ToLower(readable), "-"), "-")
-	slug = strings.TrimRight(slug[:min(len(slug), 40)], "-")
-	if slug == "" {
-		slug = "link"
-	}
 	digest := sha256.Sum256([]byte(domain + " " + identity))
-	return fmt.Sprintf("%s-%x", slug, digest[:5])
+	return fmt.Sprintf("%s-%x", cmp.Or(Slug(readable), "link"), digest[:5])
+}
+
+// Slug returns as much of a text as can start an object's name. That may be nothing.
+func Slug(text string) string {
+	slug := strings.Trim(notAllowedInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.TrimRight(slug[:min(len(slug), 40)], "-")
 }

@@ -7,6 +7,12 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
+// IsBlocked reports whether a link's status says that a block stops it, or one of its codes.
+func IsBlocked(link *v1.ShortLink) bool {
+	ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady)
+	return ready != nil && ready.Reason == v1.ReasonBlocked
+}
+
 // WhyNotReady returns why a link is not Ready, or "" if it is. A nil link is one that has been
 // deleted. settled is true if waiting longer would not change the answer.
 func WhyNotReady(link *v1.ShortLink) (cause string, settled bool) {

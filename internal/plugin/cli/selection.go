@@ -5,32 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
-	"github.com/shortlink-operator/shortlink/internal/route"
+	"github.com/shortlink-operator/shortlink/internal/code"
 )
 
-// PageSize is how many objects one list request asks for. kubectl uses the same number.
-const PageSize = 500
-
 // Selection says which links a command works on: those named in its arguments, or those that
-// --namespace, --all-namespaces and --selector match.
+// --namespace, --all-namespaces, --selector and --tag match.
 type Selection struct {
 	Names         []string
 	AllNamespaces bool
 	Selector      string
+	Tags          []string
 }
 
-// AddFlags adds --all-namespaces and --selector to a command.
+// AddFlags adds --all-namespaces, --selector and --tag to a command.
 func (s *Selection) AddFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Select links in all namespaces.")
+	s.AddFilterFlags(cmd)
+}
+
+// AddFilterFlags is AddFlags for a command that works in one namespace.
+func (s *Selection) AddFilterFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&s.Selector, "selector", "l", "", "Select only the links with these labels, such as team=docs.")
+	cmd.Flags().StringSliceVar(&s.Tags, "tag", nil, "Select only the links with this tag, in upper or lower case. Repeat the flag for links that have them all.")
+}
+
+// HasFilter reports whether --selector or --tag was given.
+func (s *Selection) HasFilter() bool { return s.Selector != "" || len(s.Tags) > 0 }
+
+func (s *Selection) lacksTag(link v1.ShortLink) bool {
+	return slices.ContainsFunc(s.Tags, func(tag string) bool { return !code.Contains(link.Tags(), strings.TrimSpace(tag), v1.MatchIgnoreCase) })
 }
 
 // LabelSelector parses --selector.
@@ -48,12 +58,14 @@ func (s *Selection) Links(ctx context.Context, kube client.Client, namespace str
 	switch {
 	case err != nil:
 		return nil, err
-	case len(s.Names) > 0 && (s.AllNamespaces || s.Selector != ""):
-		return nil, errors.New("names cannot be combined with --all-namespaces or --selector: leave out one or the other")
+	case len(s.Names) > 0 && (s.AllNamespaces || s.HasFilter()):
+		return nil, errors.New("names cannot be combined with --all-namespaces, --selector or --tag: leave out one or the other")
 	case s.AllNamespaces:
-		return ListLinks(ctx, kube, "", selector)
-	case len(s.Names) == 0:
-		return ListLinks(ctx, kube, namespace, selector)
+		namespace = ""
+	}
+	if len(s.Names) == 0 {
+		links, err := ListLinks(ctx, kube, namespace, selector)
+		return slices.DeleteFunc(links, s.lacksTag), err
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(s.Names)))
 	links := make([]v1.ShortLink, len(names))
@@ -63,34 +75,4 @@ func (s *Selection) Links(ctx context.Context, kube client.Client, namespace str
 		}
 	}
 	return links, nil
-}
-
-// ListLinks lists the links of a namespace, page by page. An empty namespace means all namespaces.
-func ListLinks(ctx context.Context, kube client.Client, namespace string, selector labels.Selector) (links []v1.ShortLink, err error) {
-	for next := ""; ; {
-		var page v1.ShortLinkList
-		options := &client.ListOptions{Namespace: namespace, LabelSelector: selector, Limit: PageSize, Continue: next}
-		if err := kube.List(ctx, &page, options); err != nil {
-			return nil, fmt.Errorf("list links: %w", WithInstallHint(err))
-		}
-		if links, next = append(links, page.Items...), page.Continue; next == "" {
-			return links, nil
-		}
-	}
-}
-
-// ListDomains returns the cluster's LinkDomains by name. If the user may not list them, it returns
-// a nil map and no error, so that the command can go on without the checks that need them.
-func ListDomains(ctx context.Context, kube client.Client) (map[string]*route.Domain, error) {
-	var list v1.LinkDomainList
-	if err := kube.List(ctx, &list); apierrors.IsForbidden(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("list the LinkDomains: %w", WithInstallHint(err))
-	}
-	domains := map[string]*route.Domain{}
-	for n := range list.Items {
-		domains[list.Items[n].Name] = route.NewDomain(&list.Items[n])
-	}
-	return domains, nil
 }

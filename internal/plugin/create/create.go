@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,8 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
+	"github.com/shortlink-operator/shortlink/internal/resolve"
+	"github.com/shortlink-operator/shortlink/internal/route"
 	"github.com/shortlink-operator/shortlink/internal/target"
 )
 
@@ -69,6 +72,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	flags.StringVar(&o.name, "name", "", "The name of the ShortLink object. By default it is derived from the code or the URL.")
 	flags.StringVar(&o.spec.Code, "code", "", "The code, which is the path of the short URL. By default one is generated.")
 	flags.StringSliceVar(&o.spec.Aliases, "alias", nil, "Another code for the link. Repeat the flag to add more.")
+	flags.StringSliceVar(&o.spec.Tags, "tag", nil, "A word to find the link by. Repeat the flag to add more.")
 	flags.StringToStringVarP(&o.labels, "labels", "l", nil, "Labels for the link, such as team=docs,tier=public.")
 	flags.StringVar(&o.spec.Domain, "domain", "", `The name of the LinkDomain that serves the link. By default it is the one named "default".`)
 	flags.StringVar(&o.spec.Description, "description", "", "What the link is for.")
@@ -130,6 +134,12 @@ func (o *options) buildLink() (*v1.ShortLink, error) {
 			return nil, fmt.Errorf("--alias %q is one too many: give each code once, and up to %d aliases", alias, v1.MaxAliases)
 		}
 	}
+	for i, tag := range o.spec.Tags {
+		tag = strings.TrimSpace(tag)
+		if o.spec.Tags[i] = tag; i == v1.MaxTags || tag == "" || utf8.RuneCountInString(tag) > v1.MaxTagLength || slices.Contains(o.spec.Tags[:i], tag) {
+			return nil, fmt.Errorf("--tag cannot be %.70q: give up to %d different tags, of 1 to %d characters", tag, v1.MaxTags, v1.MaxTagLength)
+		}
+	}
 	if _, err := labels.ValidatedSelectorFromSet(o.labels); err != nil {
 		return nil, fmt.Errorf("--labels: %w", err)
 	}
@@ -159,13 +169,18 @@ func (o *options) createAndWait(ctx context.Context, link *v1.ShortLink, progres
 	if o.dryRun == "server" {
 		options = append(options, client.DryRunAll)
 	}
-	if err := kube.Create(ctx, link, options...); apierrors.IsAlreadyExists(err) {
+	if err := refuseBlocked(ctx, kube, &link.Spec); err != nil {
+		return err
+	}
+	err = kube.Create(ctx, link, options...)
+	created := err == nil
+	if apierrors.IsAlreadyExists(err) {
 		*link = v1.ShortLink{}
 		if err := kube.Get(ctx, key, link); err != nil {
 			return fmt.Errorf("link %s exists, and cannot be read: %w", key, err)
 		}
 		if !o.matchesFlags(link.Spec) || !labels.SelectorFromSet(o.labels).Matches(labels.Set(link.Labels)) {
-			return fmt.Errorf("link %s exists with another target, code, aliases, domain, description or labels: edit it, or choose another --name", key)
+			return fmt.Errorf("link %s exists with another target, code, aliases, domain, description, tags or labels: edit it, or choose another --name", key)
 		}
 		fmt.Fprintf(progress, "Link %s exists already.\n", key)
 	} else if err != nil {
@@ -175,10 +190,32 @@ func (o *options) createAndWait(ctx context.Context, link *v1.ShortLink, progres
 		return nil
 	}
 	if err := waitUntilReady(ctx, kube, link); err != nil {
+		// A user who may not read the blocks learns of one only now.
+		if cause, _ := cli.WhyNotReady(link); created && cli.IsBlocked(link) && kube.Delete(ctx, link, client.Preconditions{UID: &link.UID}) == nil {
+			return fmt.Errorf("the link was refused, and has been deleted again: %s", cli.Printable(cause))
+		}
 		return err
 	}
 	if active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive); active != nil && active.Status != metav1.ConditionTrue {
 		fmt.Fprintf(progress, "Warning: link %s does not redirect now (%s).\n", key, active.Reason)
+	}
+	return nil
+}
+
+// refuseBlocked returns an error if the user may read the blocks, and one of them would stop the link.
+func refuseBlocked(ctx context.Context, kube client.Client, spec *v1.ShortLinkSpec) error {
+	blocks, _, err := cli.ReadBlocks(ctx, kube)
+	if blocks == nil {
+		return err
+	}
+	domains, err := cli.ListDomains(ctx, kube)
+	domain := domains[cmp.Or(spec.Domain, v1.DefaultDomain)]
+	if domain == nil {
+		return err
+	}
+	parsed, _ := route.New(spec)
+	if refusal := resolve.BlockOfLink(blocks, domain, parsed, spec.DeclaredCodes()); refusal != nil {
+		return fmt.Errorf("the link was not created: %s: %s", refusal.Reason, cli.Printable(refusal.Message))
 	}
 	return nil
 }
@@ -188,6 +225,7 @@ func (o *options) createAndWait(ctx context.Context, link *v1.ShortLink, progres
 func (o *options) matchesFlags(spec v1.ShortLinkSpec) bool {
 	return spec.Target == o.spec.Target && spec.Code == o.spec.Code && spec.Domain == cmp.Or(o.spec.Domain, v1.DefaultDomain) &&
 		(o.spec.Description == "" || spec.Description == o.spec.Description) &&
+		!slices.ContainsFunc(o.spec.Tags, func(tag string) bool { return !slices.Contains(spec.Tags, tag) }) &&
 		!slices.ContainsFunc(o.spec.Aliases, func(alias string) bool { return !slices.Contains(spec.Aliases, alias) })
 }
 

@@ -1,5 +1,5 @@
-// Package export is `kubectl shortlink export`, which prints links, claims or domains in a form
-// that another cluster accepts.
+// Package export is `kubectl shortlink export`, which prints links, claims, domains or blocks in a
+// form that another cluster accepts.
 package export
 
 import (
@@ -28,6 +28,7 @@ type options struct {
 	pin       bool
 	claims    bool
 	domains   bool
+	blocks    bool
 }
 
 // NewCommand returns the export command.
@@ -35,9 +36,9 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	o := options{cluster: cluster}
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Print links with their codes pinned, or back up claims and domains",
+		Short: "Print links with their codes pinned, or back up claims, domains and blocks",
 		Long: "Print links as manifests or as CSV. Their generated codes are written into their specs, so that\n" +
-			"they keep their URLs in another cluster. For a backup, export the claims and the domains too.",
+			"they keep their URLs in another cluster. For a backup, export the claims, domains and blocks too.",
 		Example: `  # Move a namespace's links into Git
   kubectl shortlink export -n docs >links.yaml
 
@@ -45,12 +46,13 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
   kubectl shortlink export -A -o csv >links.csv
 
   # Make a backup. The files are numbered in the order in which to restore them
+  kubectl shortlink export --blocks >0-blocks.yaml
   kubectl shortlink export --claims >1-claims.yaml
   kubectl shortlink export --domains >2-domains.yaml
   kubectl shortlink export -A --pin=false >3-links.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return errors.New("export takes no arguments: choose links with -n, -A, -l or --domain, and a file with >")
+				return errors.New("export takes no arguments: choose links with -n, -A, -l, --tag or --domain, and a file with >")
 			}
 			return nil
 		},
@@ -65,6 +67,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	flags.BoolVar(&o.pin, "pin", true, "Write each link's generated codes into its spec. With --pin=false, only a backup of the claims keeps those codes.")
 	flags.BoolVar(&o.claims, "claims", false, "Print CodeClaims instead of links: those of all namespaces, unless --namespace is given.")
 	flags.BoolVar(&o.domains, "domains", false, "Print LinkDomains instead of links.")
+	flags.BoolVar(&o.blocks, "blocks", false, "Print LinkBlocks instead of links.")
 	o.selection.AddFlags(cmd)
 	cli.CompleteChoices(cmd, "output", outputFormats...)
 	return cmd
@@ -79,10 +82,14 @@ func (o *options) run(ctx context.Context, out, progress io.Writer) error {
 		return err
 	case !slices.Contains(outputFormats, o.output):
 		return fmt.Errorf("--output cannot be %q: write yaml, json or csv", o.output)
-	case o.claims && o.domains:
-		return errors.New("--claims and --domains are restored one after the other: export each to its own file")
-	case o.output == "csv" && (o.claims || o.domains):
+	case o.claims && o.domains, o.blocks && (o.claims || o.domains):
+		return errors.New("--blocks, --claims and --domains are restored one after the other: export each to its own file")
+	case o.output == "csv" && (o.claims || o.domains || o.blocks):
 		return errors.New("only links can be written as CSV: use -o yaml")
+	case len(o.selection.Tags) > 0 && (o.claims || o.domains || o.blocks):
+		return errors.New("only links have tags: leave out --tag")
+	case o.blocks && o.domain != "":
+		return errors.New("a block applies to every domain: leave out --domain")
 	}
 	kube, namespace, err := o.cluster.Connect(progress)
 	if err != nil {
@@ -91,6 +98,8 @@ func (o *options) run(ctx context.Context, out, progress io.Writer) error {
 	switch {
 	case o.claims:
 		return o.printClaims(ctx, kube, selector, out, progress)
+	case o.blocks:
+		return o.printBlocks(ctx, kube, selector, out, progress)
 	case o.domains:
 		return o.printDomains(ctx, kube, selector, out, progress)
 	}
@@ -158,21 +167,16 @@ func (o *options) prepareLink(link *v1.ShortLink, progress io.Writer) (*v1.Short
 }
 
 func (o *options) printClaims(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+	found, err := cli.ListClaims(ctx, kube, &client.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return cli.WithAdministratorHint(err, "export them")
+	}
 	var claims []*v1.CodeClaim
 	namespace := o.cluster.NamespaceFlag()
-	for listOptions := (&client.ListOptions{LabelSelector: selector, Limit: cli.PageSize}); ; {
-		var page v1.CodeClaimList
-		if err := kube.List(ctx, &page, listOptions); err != nil {
-			return fmt.Errorf("list the claims, which takes an administrator: %w", cli.WithInstallHint(err))
-		}
-		for n := range page.Items {
-			spec := &page.Items[n].Spec
-			if (o.domain == "" || spec.Domain == o.domain) && (o.selection.AllNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
-				claims = append(claims, formats.CleanClaim(&page.Items[n]))
-			}
-		}
-		if listOptions.Continue = page.Continue; page.Continue == "" {
-			break
+	for n := range found {
+		spec := &found[n].Spec
+		if (o.domain == "" || spec.Domain == o.domain) && (o.selection.AllNamespaces || namespace == "" || spec.Link.Namespace == namespace) {
+			claims = append(claims, formats.CleanClaim(&found[n]))
 		}
 	}
 	if err := o.checkDomainExists(ctx, kube, len(claims), progress); err != nil {
@@ -180,6 +184,18 @@ func (o *options) printClaims(ctx context.Context, kube client.Client, selector 
 	}
 	fmt.Fprintf(progress, "Claims: %d.\n", len(claims))
 	return cli.PrintManifests(out, o.output, claims)
+}
+
+func (o *options) printBlocks(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {
+	blocks, err := cli.ListBlocks(ctx, kube, &client.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return cli.WithAdministratorHint(err, "export them")
+	}
+	for n := range blocks {
+		blocks[n] = formats.CleanBlock(blocks[n])
+	}
+	fmt.Fprintf(progress, "Blocks: %d.\n", len(blocks))
+	return cli.PrintManifests(out, o.output, blocks)
 }
 
 func (o *options) printDomains(ctx context.Context, kube client.Client, selector labels.Selector, out, progress io.Writer) error {

@@ -34,6 +34,7 @@ type options struct {
 	timeout     time.Duration
 	apply       bool
 	overwrite   bool
+	merge       bool
 	skipInvalid bool
 }
 
@@ -76,7 +77,8 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "Report the rows that cannot be imported, and import the others.")
 	flags.StringVarP(&o.output, "output", "o", "", "The format of the manifests: yaml (the default) or json.")
 	flags.BoolVar(&o.apply, "apply", false, "Create the links in the cluster, and wait until they are ready.")
-	flags.BoolVar(&o.overwrite, "overwrite", false, "With --apply, replace the spec of an existing link that differs from its row. The link keeps its retired codes, and its aliases if the row has none.")
+	flags.BoolVar(&o.overwrite, "overwrite", false, "With --apply, replace the spec of an existing link that differs from its row. Each field that is reset is named. The link keeps its retired codes, stays disabled unless the row says otherwise, and keeps its aliases and tags if the file has none.")
+	flags.BoolVar(&o.merge, "merge", false, "With --apply, change only those fields of an existing link that the file has.")
 	flags.StringVar(&o.dryRun, "dry-run", "none", `With --apply, do not store the links: "client" checks them without a cluster, and "server" has the API server check them.`)
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "With --apply, how long to wait until the links are ready. Give 0 not to wait.")
 	cli.CompleteChoices(cmd, "format", formats.Names()...)
@@ -134,8 +136,10 @@ func (o *options) validateFlags() (err error) {
 		return fmt.Errorf("--output cannot be %q: write yaml or json", o.output)
 	case o.apply && o.output != "":
 		return errors.New("--apply prints no manifests: leave out --output, or --apply")
-	case !o.apply && (o.overwrite || o.dryRun == "server"):
-		return errors.New("--overwrite and --dry-run=server are about a cluster: add --apply")
+	case !o.apply && (o.overwrite || o.merge || o.dryRun == "server"):
+		return errors.New("--overwrite, --merge and --dry-run=server are about a cluster: add --apply")
+	case o.overwrite && o.merge:
+		return errors.New("--overwrite resets the fields that the file lacks, and --merge keeps them: choose one")
 	case o.timeout < 0:
 		return fmt.Errorf("--timeout cannot be %s: write a time such as 5m", o.timeout)
 	}

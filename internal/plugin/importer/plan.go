@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,8 +23,10 @@ type linkChange struct {
 	outcome string
 	// refusal is why the change cannot be made, or nil.
 	refusal error
-	// notes say what happens to codes that the existing link has and the row does not.
+	// notes say what happens to the codes and fields that the existing link has and the row does not.
 	notes []string
+	// foundByCode is true if the row's code, and not its name, identifies the existing link.
+	foundByCode bool
 }
 
 // plan decides whether each entry creates a link, updates one or changes nothing, by comparing it
@@ -40,6 +41,9 @@ func (o *options) plan(ctx context.Context, kube client.Client, namespace string
 	existing, err := listExistingLinks(ctx, kube, changes)
 	if err != nil {
 		return nil, err
+	}
+	if o.merge {
+		o.findByCodes(changes, existing)
 	}
 	replaced := map[client.ObjectKey]bool{}
 	for _, change := range changes {
@@ -90,24 +94,26 @@ func (o *options) matching(link *v1.ShortLink) v1.CodeMatching {
 	return v1.MatchExact
 }
 
-// planUpdate turns a change into an update of the existing link with the same name. Labels and
-// annotations that the row does not mention are kept.
-func (o *options) planUpdate(change *linkChange, current *v1.ShortLink) {
-	updated := current.DeepCopy()
-	updated.Spec = change.Link.Spec
-	notes, err := preserveCodes(&updated.Spec, &current.Spec, o.matching(updated))
-	updated.Labels = labels.Merge(current.Labels, change.Link.Labels)
-	updated.Annotations = labels.Merge(current.Annotations, change.Link.Annotations)
-	change.Link, change.notes = *updated, notes
-	switch {
-	case err != nil:
-		change.refusal = fmt.Errorf("link %s %w", client.ObjectKeyFromObject(current), err)
-	case equality.Semantic.DeepEqual(formats.CleanLink(updated), formats.CleanLink(current)):
-		change.outcome = "unchanged"
-	case o.overwrite:
-		change.outcome = "configured"
-	default:
-		change.refusal = fmt.Errorf("link %s exists, and differs from this row: give --overwrite to replace it", client.ObjectKeyFromObject(current))
+// findByCodes gives each row that has no name the name of the link that serves its code, if there is one.
+func (o *options) findByCodes(changes []*linkChange, existing map[client.ObjectKey]*v1.ShortLink) {
+	type namespacedClaim struct{ namespace, claim string }
+	holders := map[namespacedClaim]string{}
+	for key, link := range existing {
+		for _, c := range link.Status.Codes() {
+			holders[namespacedClaim{key.Namespace, o.claimName(link, c)}] = key.Name
+		}
+	}
+	lines := map[client.ObjectKey]int{}
+	for _, change := range changes {
+		link := &change.Link
+		if name := holders[namespacedClaim{link.Namespace, o.claimName(link, link.Spec.Code)}]; name != "" && !change.HasColumn("name") {
+			link.Name, change.foundByCode = name, true
+		}
+		key := client.ObjectKeyFromObject(link)
+		if line, seen := lines[key]; seen {
+			change.refusal = fmt.Errorf("the row is for link %s, as line %d is: remove one of the two", key, line)
+		}
+		lines[key] = change.Line
 	}
 }
 

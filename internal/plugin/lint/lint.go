@@ -1,5 +1,5 @@
-// Package lint is `kubectl shortlink lint`, which checks manifests without a cluster. The work is
-// done by internal/gitops/lint.
+// Package lint is `kubectl shortlink lint`, which checks manifests before they are applied. The work
+// is done by internal/gitops/lint.
 package lint
 
 import (
@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shortlink-operator/shortlink/internal/gitops/lint"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
@@ -18,19 +21,23 @@ import (
 // NewCommand returns the lint command.
 func NewCommand(cluster cli.Cluster) *cobra.Command {
 	var output string
-	var strict bool
+	var strict, useCluster bool
 	cmd := &cobra.Command{
 		Use:   "lint PATH...|-",
-		Short: "Check manifests without a cluster",
+		Short: "Check manifests before they are applied",
 		Long: "Report what the API server or the controller would refuse, duplicate codes and redirect cycles, by file and line.\n" +
 			"A link whose code is not pinned gets a warning. Directories are searched, and kustomizations are followed.\n" +
 			"All paths are checked together, as the content of one cluster. A domain's policy is checked only if its\n" +
-			"LinkDomain is among them. A file may have up to 64 MiB.",
+			"LinkDomain is among them, and so it is with CodeClaims and LinkBlocks. No cluster is needed, but --cluster reads\n" +
+			"all three from one. A file may have up to 64 MiB.",
 		Example: `  # Check a directory of manifests
   kubectl shortlink lint links/
 
   # Annotate a pull request, and fail on warnings too
   kubectl shortlink lint links/ -o github --strict
+
+  # Also find the codes that other namespaces hold, and blocked links
+  kubectl shortlink lint links/ --cluster
 
   # Check what Helm or kustomize builds
   kubectl kustomize overlays/production | kubectl shortlink lint -`,
@@ -46,8 +53,12 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 			if write == nil {
 				return fmt.Errorf("--output cannot be %q: write text, json or github", output)
 			}
+			existing, err := readCluster(cmd, cluster, useCluster)
+			if err != nil {
+				return err
+			}
 			// The kubeconfig's namespace is not used, so that the result is the same on every machine.
-			report, err := lint.Run(cmd.Context(), paths, cmd.InOrStdin(), cmp.Or(cluster.NamespaceFlag(), metav1.NamespaceDefault))
+			report, err := lint.Run(cmd.Context(), paths, cmd.InOrStdin(), cmp.Or(cluster.NamespaceFlag(), metav1.NamespaceDefault), existing)
 			if err != nil {
 				return err
 			}
@@ -59,7 +70,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 			case report.Errors > 0 || strict && report.Warnings > 0:
 				return fmt.Errorf("the manifests did not pass (%s)", summary)
 			case report.Objects == 0:
-				return fmt.Errorf("no ShortLink, LinkDomain or CodeClaim is in %s: check the path", strings.Join(paths, ", "))
+				return fmt.Errorf("no ShortLink, LinkDomain, CodeClaim or LinkBlock is in %s: check the path", strings.Join(paths, ", "))
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "The manifests passed (%s).\n", summary)
 			return nil
@@ -67,6 +78,36 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "The output format: text, json, or github for annotations in GitHub Actions.")
 	cmd.Flags().BoolVar(&strict, "strict", false, "Fail on warnings too.")
+	cmd.Flags().BoolVar(&useCluster, "cluster", false, "Also read the claims, blocks, domains and namespaces of the cluster that the kubeconfig or --context selects.")
 	cli.CompleteChoices(cmd, "output", "text", "json", "github")
 	return cmd
+}
+
+// readCluster returns nil unless it is wanted. A user who may not read something gets an error, since a check
+// that passed without it would mislead.
+func readCluster(cmd *cobra.Command, cluster cli.Cluster, wanted bool) (_ *lint.Cluster, err error) {
+	if !wanted {
+		return nil, nil
+	}
+	const advice = "let you list claims, blocks and domains, or to export them as files for lint"
+	ctx := cmd.Context()
+	kube, _, err := cluster.Connect(cmd.ErrOrStderr())
+	if err != nil {
+		return nil, err
+	}
+	existing := &lint.Cluster{NamespaceLabels: func(name string) (labels.Set, bool, error) {
+		namespace := cli.EmptyNamespace()
+		err := kube.Get(ctx, client.ObjectKey{Name: name}, namespace)
+		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			return nil, false, nil // The report then says that the selector was not checked.
+		}
+		return namespace.Labels, err == nil, err
+	}}
+	if existing.Claims, err = cli.ListClaims(ctx, kube); err == nil {
+		existing.Blocks, err = cli.ListBlocks(ctx, kube)
+	}
+	if err == nil {
+		existing.Domains, err = cli.ListDomains(ctx, kube)
+	}
+	return existing, cli.WithAdministratorHint(err, advice)
 }

@@ -72,6 +72,9 @@ func newDependents(links []v1.ShortLink, claims []v1.CodeClaim) *dependents {
 func (d *dependents) reasonToKeep(claim *v1.CodeClaim, recipient client.ObjectKey) error {
 	spec, key := &claim.Spec, caseless(claim.Spec.Domain, claim.Spec.Code)
 	includesCode := func(codes []string) bool { return code.Contains(codes, spec.Code, spec.CodeMatching) }
+	if from := spec.TransferredFrom(); from.Name != "" {
+		return fmt.Errorf("code %q is being transferred: finish that with kubectl shortlink transfer %s -n %s --to %s", spec.Code, from.Name, from.Namespace, spec.Link.Namespace)
+	}
 	holder := client.ObjectKey{Namespace: spec.Link.Namespace, Name: spec.Link.Name}
 	if link := d.links[holder]; link != nil && link.Spec.Domain == spec.Domain {
 		if resolve.Wants(&link.Spec, spec) {

@@ -137,19 +137,10 @@ func verifyStillUnwanted(ctx context.Context, kube client.Client, claim *v1.Code
 	return nil
 }
 
-// listClaims lists the claims of a domain, page by page. An empty domain means all domains.
-func listClaims(ctx context.Context, kube client.Client, domain string) (claims []v1.CodeClaim, err error) {
-	for next := ""; ; {
-		listOptions := []client.ListOption{client.Limit(cli.PageSize), client.Continue(next)}
-		if domain != "" {
-			listOptions = append(listOptions, client.MatchingFields{"spec.domain": domain})
-		}
-		var page v1.CodeClaimList
-		if err := kube.List(ctx, &page, listOptions...); err != nil {
-			return nil, fmt.Errorf("list claims: %w", cli.WithInstallHint(err))
-		}
-		if claims, next = append(claims, page.Items...), page.Continue; next == "" {
-			return claims, nil
-		}
+// listClaims lists the claims of a domain. An empty domain means all domains.
+func listClaims(ctx context.Context, kube client.Client, domain string) ([]v1.CodeClaim, error) {
+	if domain == "" {
+		return cli.ListClaims(ctx, kube)
 	}
+	return cli.ListClaims(ctx, kube, client.MatchingFields{"spec.domain": domain})
 }

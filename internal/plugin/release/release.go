@@ -3,7 +3,6 @@
 package release
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -168,24 +167,9 @@ func planRows(plan []releaseStep) [][]string {
 
 func (o *options) confirm(ctx context.Context, in io.Reader, progress io.Writer, codes int) error {
 	if o.to != "" {
-		fmt.Fprintf(progress, "Printed copies will lead to link %s. Hand the code over? [y/N] ", o.to)
-	} else {
-		fmt.Fprintf(progress, "Printed copies will lead to whoever takes a code next. Release %d? [y/N] ", codes)
+		return cli.Confirm(ctx, in, progress, fmt.Sprintf("Printed copies will lead to link %s. Hand the code over?", o.to))
 	}
-	answers := make(chan string, 1)
-	go func() { // a read cannot be canceled, so it runs on its own and Ctrl-C still works
-		line, _ := bufio.NewReader(io.LimitReader(in, 64)).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-	}
-	fmt.Fprintln(progress)
-	return errors.New("not confirmed, so nothing was changed: answer y, or give --yes")
+	return cli.Confirm(ctx, in, progress, fmt.Sprintf("Printed copies will lead to whoever takes a code next. Release %d?", codes))
 }
 
 // execute deletes a claim, or rewrites it for --to. Either write fails if the claim has changed
@@ -207,6 +191,9 @@ func (o *options) execute(ctx context.Context, kube client.Client, step releaseS
 	case o.to == "":
 		err = kube.Delete(ctx, claim, client.Preconditions{UID: &claim.UID, ResourceVersion: &claim.ResourceVersion})
 	default:
+		if claim.Spec.Link.Namespace != step.owner.Namespace {
+			claim.Spec.Transfer = nil // Unlike in a transfer, the clicks stay behind.
+		}
 		claim.Spec.Link, claim.Spec.Origin = step.owner, v1.OriginDeclared
 		if step.owner.Name == "" {
 			claim.Spec.Origin = v1.OriginReserved
@@ -234,10 +221,4 @@ func (o *options) claimedCodes(ctx context.Context, kube client.Client, _ string
 	return codes, err
 }
 
-// withAdministratorHint adds advice to an error that says that the user lacks a permission.
-func withAdministratorHint(err error) error {
-	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("%w: ask an administrator to release it", err)
-	}
-	return err
-}
+func withAdministratorHint(err error) error { return cli.WithAdministratorHint(err, "release it") }

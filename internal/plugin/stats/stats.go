@@ -72,7 +72,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	}
 	o.selection.AddFlags(cmd)
 	o.format = cli.AddOutputFlag(cmd, "table", "json", "yaml", "csv")
-	cmd.Flags().StringVar(&o.by, "by", "link", `How to group clicks: "link", or "host" to sum them by the host of spec.target.`)
+	cmd.Flags().StringVar(&o.by, "by", "link", `How to group clicks: "link", or "host" to sum them by the host of the main target.`)
 	cmd.Flags().StringVar(&o.apiURL, "api-url", "", "The REST API's address, which is required. It must be https, unless the host is loopback.")
 	cmd.Flags().StringVar(&o.caFile, "api-certificate-authority", "", "A PEM `file` of the certificate authorities to trust for --api-url. The default is the system's.")
 	cli.CompleteChoices(cmd, "by", "link", "host")
@@ -140,10 +140,10 @@ func clicksByLink(ctx context.Context, api *historyClient, links []v1.ShortLink,
 			fmt.Fprintf(progress, "Warning: link %s/%s is left out, since the API knows no short URL of it.\n", link.Namespace, link.Name)
 			continue
 		}
-		url, _ := target.Parse(link.Spec.Target) // an invalid target is listed with no host
+		url, _ := target.Parse(link.Target()) // an invalid target is listed with no host
 		all := &found.AllTime
 		rows = append(rows, clickRow{
-			Namespace: link.Namespace, Name: link.Name, ShortURL: link.Status.URL, Target: strings.TrimSpace(link.Spec.Target), Host: cmp.Or(url.Host, "<none>"),
+			Namespace: link.Namespace, Name: link.Name, ShortURL: link.Status.URL, Target: strings.TrimSpace(link.Target()), Host: cmp.Or(url.Host, "<none>"),
 			Clicks:    clickPeriods{found.TwoHours.Clicks, found.Day.Clicks, found.Week.Clicks, found.Month.Clicks, all.Clicks},
 			LastClick: all.LastClick,
 			Referrers: all.Referrers.byValue(), Countries: all.Countries.byValue(), Browsers: all.Browsers.byValue(), Platforms: all.Platforms.byValue(),

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/code"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
@@ -31,8 +31,9 @@ type catalog struct {
 	namespace string
 	links     []v1.ShortLink
 	listed    bool
+	blocks    *block.Set
 
-	forbidden struct{ domains, claims, link, namespace bool }
+	forbidden struct{ domains, claims, link, namespace, blocks bool }
 	// err is the first error other than those. The interface's methods cannot return it, so the
 	// caller checks it after the lookup.
 	err error
@@ -98,11 +99,12 @@ func (c *catalog) IsRetired(claim resolve.Claim) bool {
 }
 
 func (c *catalog) NamespaceLabels(name string) (labels.Set, bool) {
-	namespace := &metav1.PartialObjectMetadata{}
-	namespace.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Namespace"))
+	namespace := cli.EmptyNamespace()
 	found := c.get(client.ObjectKey{Name: name}, namespace, &c.forbidden.namespace, "namespace "+name)
 	return namespace.Labels, found
 }
+
+func (c *catalog) Blocks() *block.Set { return c.blocks }
 
 // get reads an object, and reports whether that succeeded. If the user may not read it, get sets
 // *forbidden, and does not ask again.

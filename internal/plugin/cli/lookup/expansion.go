@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -9,6 +10,7 @@ import (
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/code"
+	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
 	"github.com/shortlink-operator/shortlink/internal/route"
 )
@@ -49,6 +51,10 @@ func (s *search) explain(reading resolve.Reading, result resolve.Result) Expansi
 	claim, link := result.Claim, result.Link
 	e := Expansion{Domain: claim.Domain, Code: claim.Code, Namespace: claim.Holder.Namespace, Name: claim.Holder.Name, Origin: claim.Origin}
 	switch standing := s.standing(result); {
+	case standing == resolve.Blocked:
+		return e.because(v1.ReasonBlocked, "%s", result.Refusal.Message)
+	case s.forbidden.blocks && !standing.Gone() && isBlockedByStatus(link.Object, claim.Code):
+		return e.because(v1.ReasonBlocked, "%s", meta.FindStatusCondition(link.Object.Status.Conditions, v1.ConditionReady).Message)
 	case standing == resolve.Served:
 		return s.explainServed(e, reading, link)
 	case standing == resolve.Reserved:
@@ -65,10 +71,22 @@ func (s *search) explain(reading resolve.Reading, result resolve.Result) Expansi
 		return e.because("Moved", "its link moved to domain %q: move it back, or use its short URL there", link.Domain)
 	case standing == resolve.Dropped:
 		return e.because("Dropped", "its link no longer declares it: add it to the link's aliases")
+	case standing == resolve.Refused && link.Object.Spec.TargetRef != nil && link.Object.Status.Target == "":
 	case standing == resolve.Refused:
 		return e.because(v1.ReasonNotServed, "%s: %s", result.Refusal.Reason, result.Refusal.Message)
 	}
 	return e.because(v1.ReasonNotServed, "%s", whyPending(link.Object))
+}
+
+// isBlockedByStatus stands in for the blocks that the user may not read. link may be nil. A link that is still
+// served has only some of its codes blocked, and its status names the first of those.
+func isBlockedByStatus(link *v1.ShortLink, c string) bool {
+	if link == nil || !cli.IsBlocked(link) {
+		return false
+	}
+	active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive)
+	return active == nil || active.Reason == v1.ReasonNotServed ||
+		strings.HasPrefix(meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady).Message, fmt.Sprintf("code %q ", c))
 }
 
 // standing returns the result's standing, unless the user may not read the domain or the namespace.
@@ -116,6 +134,9 @@ func (s *search) explainServed(e Expansion, reading resolve.Reading, link resolv
 		visit.Query = s.query
 	}
 	redirect, state := link.Route.WithoutAlternatives().Redirect(&visit)
+	if refusal := resolve.BlockOfVisit(s.blocks, &visit, &redirect); refusal != nil {
+		return e.because(v1.ReasonBlocked, "%s", refusal.Message)
+	}
 	e.ShortURL, e.State, e.Location, e.StatusCode = s.domain.ShortURL(e.Code), string(state), redirect.Location, redirect.StatusCode
 	switch spec := &link.Object.Spec; {
 	case !reading.ServedBy(link.Route), state == route.Redirecting && e.Location == "":

@@ -63,6 +63,12 @@ func (q *Question) Answer(ctx context.Context, asked string, progress io.Writer)
 		return Expansion{}, fmt.Errorf("%q is the front page of domain %q: add a code", asked, s.domain.Name)
 	}
 
+	var blocksKnown bool
+	if s.blocks, blocksKnown, err = cli.ReadBlocks(ctx, kube); err != nil {
+		return Expansion{}, err
+	}
+	s.forbidden.blocks = !blocksKnown
+
 	results := map[string]resolve.Result{}
 	reading, found := resolve.Lookup(s.domain, path, func(code resolve.Spelling) resolve.Standing {
 		results[code.Text] = resolve.Code(&s.catalog, s.domain, code)
@@ -76,7 +82,7 @@ func (q *Question) Answer(ctx context.Context, asked string, progress io.Writer)
 	}
 	expansion := s.explain(reading, results[reading.Code.Text])
 	if !found {
-		if location, ok := s.domain.NotFoundLocation(path); ok && !s.forbidden.claims && reading.View == resolve.Redirect {
+		if location, ok := resolve.NotFoundLocation(s.blocks, s.domain, path); ok && !s.forbidden.claims && reading.View == resolve.Redirect {
 			expansion.Why += "; the domain sends its visitors to " + location
 		}
 		expansion.Why += cli.SchemeHint(asked)
