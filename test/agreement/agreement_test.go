@@ -83,7 +83,7 @@ var _ = It("gives one answer in the redirector, the REST API and expand", func(c
 		}
 	}
 	AddReportEntry("answers", seen)
-	for _, kind := range []string{"Redirecting", "Scheduled", "Expired", "Disabled", "NotServed", "Retired", "Dropped", "Moved", "Deleted", "Reserved", "Unknown", "QR", "Info"} {
+	for _, kind := range []string{"Redirecting", "Scheduled", "Expired", "Disabled", "NotServed", "Retired", "Dropped", "Moved", "Deleted", "Reserved", "Unknown", "Blocked", "QR", "Info"} {
 		Expect(seen).To(HaveKey(kind), "the URLs must cover every kind of answer")
 	}
 })
@@ -105,7 +105,7 @@ func expand(ctx context.Context, shortURL string) (found expansion) {
 }
 
 func (e expansion) hasEnded() bool {
-	return slices.Contains([]string{"Expired", "Disabled", "Retired", "Dropped", "Moved", "Deleted"}, e.State)
+	return slices.Contains([]string{"Expired", "Disabled", "Retired", "Dropped", "Moved", "Deleted", "Blocked"}, e.State)
 }
 
 // isForWholePath reports whether the code that expand found is all of the URL's path.

@@ -55,8 +55,15 @@ func createWorld(ctx context.Context, random *rand.Rand) world {
 	}
 	Expect(cluster.Client.Create(ctx, w.domain)).To(Succeed())
 
+	if w.oneIn(3) {
+		cluster.Block(ctx, v1.LinkBlockSpec{
+			Codes:      []v1.BlockedCode{{Domain: w.domain.Name, Code: oneOf(w, codes...)}},
+			TargetURLs: []string{"https://example.com/" + w.linkName(w.IntN(len(codes))) + oneOf(w, "", "/closed", "/below", "/*")},
+		})
+	}
+
 	for i, c := range codes {
-		link := w.link(fmt.Sprintf("%s-%d", w.domain.Name, i), c)
+		link := w.link(w.linkName(i), c)
 		if !w.oneIn(8) {
 			status := link.Status
 			Expect(cluster.Client.Create(ctx, link)).To(Succeed())
@@ -70,6 +77,8 @@ func createWorld(ctx context.Context, random *rand.Rand) world {
 	}
 	return w
 }
+
+func (w world) linkName(i int) string { return fmt.Sprintf("%s-%d", w.domain.Name, i) }
 
 // link returns a link that usually declares the code c, and usually lists it in its status.
 func (w world) link(name, c string) *v1.ShortLink {
@@ -99,6 +108,11 @@ func (w world) link(name, c string) *v1.ShortLink {
 			func() { spec.Target = w.domain.Spec.URL + "/" + target.EscapeCode(c) },
 			func() { spec.Target = "https://exa mple.com/" },
 			func() { spec.Code = "" },
+			func() { harness.Following(v1.KindIngress, "app")(spec) },
+			func() {
+				harness.Following(v1.KindIngress, "app")(spec)
+				link.Status.Target = to
+			},
 			func() { link.Status.Code = "" },
 			func() { spec.Code, link.Status.Code = "", "" },
 		)()
@@ -115,6 +129,10 @@ func (w world) claim(c string, link *v1.ShortLink) *v1.CodeClaim {
 	}}
 	if claim.Spec.Origin == v1.OriginReserved {
 		claim.Spec.Link.Name = ""
+	}
+	if claim.Spec.Link.Name != "" && w.oneIn(5) {
+		claim.Spec.Transfer = &v1.Transfer{From: &v1.TransferSource{Namespace: link.Namespace, Name: link.Name}}
+		claim.Spec.Link.Name = w.linkName(w.IntN(len(codes)))
 	}
 	if w.oneIn(8) {
 		claim.Spec.CodeMatching = oneOf(w, v1.MatchExact, v1.MatchIgnoreCase)

@@ -126,6 +126,52 @@ var _ = Describe("Importing", Ordered, ContinueOnFailure, func() {
 		expectAnswer("/007", "302", "https://example.com/james")
 	})
 
+	It("names the fields that --overwrite resets, keeps them with --merge, and enables a link only if the file says so", func(ctx context.Context) {
+		const rules = `"[{""when"":{""countries"":[""DE""]},""target"":""https://example.com/de""}]"`
+		succeed(ctx, "code,target,disabled,expires,rules,description,tags\nsale,https://example.com/1,true,2099-01-01T00:00:00Z,"+rules+",Sale,spring\n", apply()...)
+		spec := func() v1.ShortLinkSpec { return cluster.Links(ctx, namespace)[0].Spec }
+		want := spec()
+		notes := func(file, flag string) string {
+			GinkgoHelper()
+			_, stderr, err := run(ctx, file, apply(flag)...)
+			Expect(err).NotTo(HaveOccurred(), stderr)
+			return stderr
+		}
+		Expect(fail(ctx, "code,target\nsale,https://example.com/2\n", apply()...)).To(ContainSubstring("in description, expirationTime, rules, target: give --merge"))
+
+		Expect(notes("code,target\nsale,https://example.com/2\n", "--merge")).NotTo(ContainSubstring("note"))
+		want.Target = "https://example.com/2"
+		Expect(spec()).To(Equal(want))
+		Expect(notes("code,target,description,disabled\nsale,https://example.com/2,,\n", "--merge")).To(And(HaveSuffix("ready: 1.\n"), ContainSubstring("no value for: description\n"), ContainSubstring("stays disabled")))
+		want.Description = ""
+		Expect(spec()).To(Equal(want))
+
+		Expect(notes("code,target\nsale,https://example.com/2\n", "--overwrite")).To(And(ContainSubstring("no value for: expirationTime, rules\n"), ContainSubstring("stays disabled")))
+		want.ExpirationTime, want.Rules = nil, nil
+		Expect(spec()).To(Equal(want))
+		notes("code,target,active\nsale,https://example.com/2,yes\n", "--merge")
+		expectAnswer("/sale", "302", "https://example.com/2")
+	})
+
+	It("merges a row into the link that serves its code, whatever that is called", func(ctx context.Context) {
+		link := cluster.CreateReady(ctx, harness.Link(domain, namespace, "by-hand", "", harness.WithTarget("https://example.com/1"), harness.WithAliases("second")))
+		Expect(fail(ctx, "code,target\nsecond,https://example.com/2\n"+link.Status.Code+",https://example.com/3\n", apply("--merge")...)).To(ContainSubstring("as line 2 is"))
+		Expect(succeed(ctx, "code,target\nsecond,https://example.com/2\n", apply("--merge")...)).To(ContainSubstring("by-hand configured"))
+		link.Spec.Target = "https://example.com/2"
+		Expect(cluster.Links(ctx, namespace)).To(ConsistOf(HaveField("Spec", link.Spec)))
+	})
+
+	It("sees no conflict with a link that has its tags in the annotation", func(ctx context.Context) {
+		link := harness.Link(domain, namespace, "old", "https://example.com/", harness.WithCode("old"))
+		long := strings.Repeat("x", 65)
+		link.Annotations = map[string]string{"shortlink.dev/tags": "a,b,a," + long}
+		cluster.CreateReady(ctx, link)
+		Expect(succeed(ctx, "name,code,target,tags\nold,old,https://example.com/,a|b|a|"+long+"\n", apply()...)).To(ContainSubstring("unchanged"))
+		_, stderr, err := run(ctx, "name,code,target,tags\nold,old,https://example.com/,c|"+long+"\n", apply("--merge")...)
+		Expect(stderr, err).To(ContainSubstring("stay in the annotation"))
+		Expect(cluster.Links(ctx, namespace)).To(ConsistOf(And(HaveField("Spec.Tags", ConsistOf("c")), HaveField("Annotations", HaveKeyWithValue("shortlink.dev/tags", long)))))
+	})
+
 	It("writes nothing if a row conflicts with the domain, the schema or another link", func(ctx context.Context) {
 		cluster.CreateReady(ctx, harness.Link(domain, namespace, "mine", "https://example.com/mine", harness.WithCode("held")))
 		const file = "code\ttarget\trules\n" +

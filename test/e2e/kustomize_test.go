@@ -77,6 +77,10 @@ var _ = Describe("Installed by kustomize", Ordered, ContinueOnFailure, Label("ku
 			To(MatchError(ContainSubstring("DomainNotFound")))
 	})
 
+	It("blocks a link, and transfers it with no failed request", func(ctx context.Context) {
+		expectBlockAndTransfer(ctx)
+	})
+
 	It("lets an editor manage links and nothing that decides who owns a code", func(ctx context.Context) {
 		expectEditorIsConfined(ctx, team)
 	})

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -73,6 +74,7 @@ func expectCannotChangeCodeOwners(ctx context.Context, user client.Client, link 
 	Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(defaultDomain), domain)).To(Succeed())
 	expectNoWrites(ctx, user, &claims[0])
 	expectNoWrites(ctx, user, domain)
+	expectNoWrites(ctx, user, &v1.LinkBlock{ObjectMeta: metav1.ObjectMeta{Name: "any"}})
 	for _, object := range []client.Object{link, domain} {
 		Expect(user.Status().Update(ctx, object)).To(beForbidden, "update the status of a %T", object)
 		Expect(user.Status().Patch(ctx, object, emptyPatch)).To(beForbidden, "patch the status of a %T", object)

@@ -80,7 +80,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	cluster = &harness.Cluster{Client: clientAs("")}
 
 	existing := kubectl(ctx, "get", "--ignore-not-found", "-o=name", "namespace/"+system,
-		"crd/shortlinks.shortlink.dev", "crd/linkdomains.shortlink.dev", "crd/codeclaims.shortlink.dev")
+		"crd/shortlinks.shortlink.dev", "crd/linkdomains.shortlink.dev", "crd/codeclaims.shortlink.dev", "crd/linkblocks.shortlink.dev")
 	Expect(strings.Fields(existing)).To(BeEmpty(), "this cluster has shortlink, whose links the suite would delete: use another cluster")
 })
 

@@ -27,6 +27,7 @@ const (
 	rewind       = "etcd goes back in time"
 	prefixChange = "shared prefixes changed"
 	release      = "claims released"
+	transfer     = "link transferred"
 	contest      = "code passes to a link that two caches lack"
 )
 
@@ -55,6 +56,7 @@ var faults = map[string]fault{
 	"500 on a list":                          failRead(readFailure{listRequest, http.StatusInternalServerError}),
 	"429 on a watch":                         failRead(readFailure{watchRequest, http.StatusTooManyRequests}),
 	"500 on a watch":                         failRead(readFailure{watchRequest, http.StatusInternalServerError}),
+	transfer:                                 transferLink,
 	release:                                  releaseClaims,
 	restore:                                  restoreCluster,
 	rewind:                                   rewindEtcd,
@@ -72,7 +74,7 @@ func (w *world) injectFaults(ctx context.Context, rng *rand.Rand, first bool) {
 	batch := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return (name == restore || name == rewind) && !first })
 	// Most of the possible bugs need a stale cache, so those faults are injected more often.
 	batch = append(batch, slices.Repeat([]string{"replica's cache frozen", "replica's cache frozen", contest}, 4)...)
-	batch = append(batch, release, prefixChange)
+	batch = append(batch, release, prefixChange, transfer, transfer, transfer)
 	for _, write := range writes {
 		if first || rng.IntN(8) == 0 {
 			batch = append(batch, "crash before "+write, "crash after "+write)

@@ -89,6 +89,8 @@ type history struct {
 	unreconciled map[v1.LinkReference]bool
 	// releasing holds the UIDs of the claims that an administrator is about to delete.
 	releasing map[types.UID]bool
+	// transfers has the namespace that an administrator has moved each link to, or tried to.
+	transfers map[v1.LinkReference]string
 	// lost is what happened between a snapshot of etcd and its restore.
 	lost lostFuture
 }
@@ -97,6 +99,7 @@ func record(ctx context.Context, c client.WithWatch, trace *trace) *history {
 	h := &history{
 		links: map[v1.LinkReference]timeline[v1.ShortLink]{}, claims: map[codeID]timeline[v1.CodeClaim]{},
 		first: map[v1.LinkReference]codeID{}, unreconciled: map[v1.LinkReference]bool{}, releasing: map[types.UID]bool{},
+		transfers: map[v1.LinkReference]string{},
 	}
 	h.follow(ctx, c, trace)
 	return h
@@ -143,7 +146,7 @@ func (h *history) add(event watch.Event, trace *trace) {
 		}
 	case *v1.CodeClaim:
 		id := codeIn(object.Spec.Domain, object.Spec.Code)
-		trace.note("@%s %s claim on %s in %s for %s, %s", object.ResourceVersion, event.Type, id.key, id.domain, nameOf(object.Spec.Link), object.Spec.Origin)
+		trace.note("@%s %s claim on %s in %s for %s, %s, from %v", object.ResourceVersion, event.Type, id.key, id.domain, nameOf(object.Spec.Link), object.Spec.Origin, sourceOf(object))
 		if len(h.claims[id]) == 0 && object.Spec.Origin != v1.OriginReserved {
 			h.claimed = append(h.claimed, object)
 			if _, found := h.first[object.Spec.Link]; !found {

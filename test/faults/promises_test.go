@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func (h *history) brokenPromises() (violations []violation) {
 	for _, links := range h.links {
 		for i := 1; i < len(links); i++ {
 			before, after := links[i-1].object, links[i].object
-			if before != nil && after != nil && before.Generation == after.Generation && !strings.HasPrefix(after.Status.URL, forgedURL) {
+			if before != nil && after != nil && before.Generation == after.Generation && maps.Equal(before.Annotations, after.Annotations) && !strings.HasPrefix(after.Status.URL, forgedURL) {
 				violations = append(violations, h.checkStatusWrite(links[i-1], links[i])...)
 			}
 		}
@@ -90,7 +91,12 @@ func (h *history) checkClaimChange(c codeID, before, after revision[v1.CodeClaim
 	case deletedBetween:
 		return nil
 	case from.Namespace != to.Namespace:
-		return violated(noStrangers, "in another namespace")
+		if wrong := h.checkTransfer(before, after); wrong != "" {
+			return violated(noStrangers, wrong)
+		}
+	case !slices.Equal(before.object.Spec.FormerNamespaces(), after.object.Spec.FormerNamespaces()):
+		return violated(noDrift, "and lost the clicks of its former namespaces")
+	case from == to && sourceOf(before.object) != nil && sourceOf(after.object) == nil: // A transfer has ended.
 	case after.object.Spec.Origin != v1.OriginDeclared:
 		return violated(noStrangers, "and was not declared")
 	case !everWanted(h.links[to], after.object, after.at) && !everWanted(h.lost.during(after.at).links[to], after.object, endOfTime):
@@ -130,11 +136,19 @@ func (h *history) checkStatusWrite(before, after revision[v1.ShortLink]) (violat
 	for _, c := range listed(before.object) {
 		claim := h.claims[codeIn(domain, c)].at(after.at)
 		held := claim.object != nil && claim.at < before.at && claim.object.Spec.Link == id
+		if source := sourceOf(claim.object); source != nil && source.UID == link.UID {
+			held = everNamed(h.claims[codeIn(domain, c)], id, before.at) && !h.hadGap(codeIn(domain, c))
+		}
 		if held && wants(link, claim.object) && !has(domain, listed(link), codeIn(domain, c)) {
 			violated(noDrift, c, "dropped "+c+", which it holds and wants")
 		}
 	}
 	return violations
+}
+
+// hadGap reports whether a code's claim was ever deleted. A controller may then have seen none.
+func (h *history) hadGap(c codeID) bool {
+	return slices.ContainsFunc(h.claims[c], func(r revision[v1.CodeClaim]) bool { return r.object == nil })
 }
 
 func everNamed(claim timeline[v1.CodeClaim], link v1.LinkReference, before int) bool {
@@ -150,7 +164,9 @@ func (h *history) wrongAnswers(answers map[answer]bool, violations []violation) 
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for a := range answers {
-		if !everNamed(h.claims[a.code], a.link, endOfTime) && (a.afterRewind || !everNamed(h.lost.claims[a.code], a.link, endOfTime)) {
+		// A link's copy has the same target, which names the old link.
+		successor := v1.LinkReference{Namespace: h.transfers[a.link], Name: a.link.Name}
+		if !everNamed(h.claims[a.code], a.link, endOfTime) && !everNamed(h.claims[a.code], successor, endOfTime) && (a.afterRewind || !everNamed(h.lost.claims[a.code], a.link, endOfTime)) {
 			detail := fmt.Sprintf("%s led to %s, which its claim has never named", a.code.url(), nameOf(a.link))
 			violations = append(violations, violation{noStrangers, detail, []string{a.code.key, nameOf(a.link)}})
 		}
@@ -158,12 +174,19 @@ func (h *history) wrongAnswers(answers map[answer]bool, violations []violation) 
 	return violations
 }
 
-func (h *history) takeOvers() (n int) {
+func (h *history) takeOvers() int {
+	return h.claimChanges(func(before, after v1.LinkReference) bool {
+		return before != after && before.Namespace == after.Namespace
+	})
+}
+
+// claimChanges counts the updates of claims whose old and new owners match.
+func (h *history) claimChanges(matches func(before, after v1.LinkReference) bool) (n int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, claims := range h.claims {
 		for i := 1; i < len(claims); i++ {
-			if claims[i-1].object != nil && claims[i].object != nil {
+			if claims[i-1].object != nil && claims[i].object != nil && matches(claims[i-1].object.Spec.Link, claims[i].object.Spec.Link) {
 				n++
 			}
 		}

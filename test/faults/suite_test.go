@@ -96,6 +96,7 @@ func playRound(ctx context.Context, seed uint64, codes int) map[string]int {
 	counts := w.trace.counts()
 	counts[codesGranted] = w.history.granted()
 	counts[takeOvers] = w.history.takeOvers()
+	counts[transferredCodes] = w.history.transferredClaims()
 	counts[claimedAgain] = w.history.claimedAfterRelease()
 	counts[refusedBySelector] = w.history.refusals(v1.ReasonNamespaceNotAllowed)
 	maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 })

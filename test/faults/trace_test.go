@@ -22,13 +22,15 @@ const (
 
 	claimedAgain      = "codes claimed again after a release"
 	refusedBySelector = "links that had a code and were refused by a selector"
+	transferredCodes  = "codes transferred"
+	killedTransfers   = "transfers killed and run again"
 	plainLists        = "streaming lists refused"
 	lostGrants        = "grants lost with etcd"
 	rewindsNoticed    = "rewinds that a program counted"
 )
 
 // effects must be seen in even the shortest run. They show that the edits and faults have reached the programs.
-var effects = []string{takeOvers, redirects, untouchedVisits, claimedAgain, refusedBySelector, plainLists, lostGrants, rewindsNoticed}
+var effects = []string{takeOvers, redirects, untouchedVisits, claimedAgain, refusedBySelector, plainLists, lostGrants, rewindsNoticed, transferredCodes, killedTransfers}
 
 // trace is a log of everything that happened in a round, with a count of each kind of event.
 type trace struct {

@@ -82,6 +82,10 @@ var _ = Describe("The Argo CD health check", func() {
 		Expect(health("ShortLink", cluster.WaitRefused(ctx, rival, v1.ReasonCodeTaken))).To(HavePrefix(`Degraded: CodeTaken: code "a"`))
 		early := create(harness.Link(cluster.Domain(), namespace, "early", target))
 		Expect(health("ShortLink", cluster.WaitRefused(ctx, early, v1.ReasonDomainNotFound))).To(HavePrefix("Progressing: DomainNotFound"))
+		following := create(harness.Link(domain, namespace, "following", "", harness.Following(v1.KindIngress, "app")))
+		Expect(health("ShortLink", cluster.WaitRefused(ctx, following, v1.ReasonTargetNotFound))).To(HavePrefix("Progressing: TargetNotFound"))
+		cluster.Block(ctx, v1.LinkBlockSpec{Codes: []v1.BlockedCode{{Domain: domain.Name, Code: "a"}}})
+		Expect(health("ShortLink", cluster.WaitRefused(ctx, link, v1.ReasonBlocked))).To(And(HavePrefix("Degraded: Blocked"), ContainSubstring(harness.BlockReason)))
 	})
 
 	It("follows a domain's status", func(ctx context.Context) {

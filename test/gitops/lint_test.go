@@ -11,8 +11,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
 var _ = Describe("lint", func() {
@@ -44,6 +46,34 @@ var _ = Describe("lint", func() {
 		Entry(nil, "code: null", true), Entry(nil, "disabled: yes", true), Entry(nil, `disabled: "true"`, false), Entry(nil, "statusCode: 301.0", true),
 		Entry(nil, "startTime: 2030-01-01T00:00:00Z", true), Entry(nil, "Code: a", false), Entry(nil, "<<: {code: a}", true),
 	)
+
+	It("finds taken codes, blocks and the domain's policy in the cluster, or in files exported from it", func(ctx context.Context) {
+		domain, dir := cluster.Domain(), GinkgoT().TempDir()
+		holder, namespace := cluster.Namespace(ctx), cluster.Namespace(ctx)
+		domain.Spec.CodeMatching = v1.MatchIgnoreCase
+		domain.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": holder}}
+		cluster.CreateReady(ctx, harness.Link(cluster.CreateDomain(ctx, domain), holder, "docs", "https://example.com/", harness.WithCode("docs")))
+		cluster.Block(ctx, v1.LinkBlockSpec{TargetHosts: []string{"evil.example"}})
+		manifest := func(target string) string {
+			return fmt.Sprintf("apiVersion: shortlink.dev/v1\nkind: ShortLink\nmetadata: {name: a}\nspec: {domain: %s, code: Docs, target: '%s'}\n", domain.Name, target)
+		}
+		write(filepath.Join(dir, "bad.yaml"), manifest("https://evil.example/"))
+		write(filepath.Join(dir, "good.yaml"), manifest("https://example.com/"))
+		write(filepath.Join(dir, "cluster.yaml"), kubectl(ctx, cluster, "get", "codeclaims,linkblocks", "-o", "yaml"))
+
+		Expect(shortlink(ctx, dir, "lint", "bad.yaml", "-n", namespace)).To(ContainSubstring("passed"))
+		Expect(shortlink(ctx, dir, "lint", "good.yaml", "-n", holder, "--cluster", "--strict")).To(ContainSubstring("passed"))
+		refused := And(ContainSubstring("(Blocked)"), ContainSubstring("held by namespace "+holder))
+		output, err := shortlink(ctx, dir, "lint", "bad.yaml", "cluster.yaml", "-n", namespace)
+		Expect(err).To(HaveOccurred())
+		Expect(output).To(refused)
+		output, err = shortlink(ctx, dir, "lint", "bad.yaml", "--cluster", "-n", namespace)
+		Expect(err).To(HaveOccurred())
+		Expect(output).To(And(refused, ContainSubstring("(NamespaceNotAllowed)")))
+		output, err = shortlink(ctx, dir, "lint", "good.yaml", "--cluster", "--as", "nobody")
+		Expect(err).To(HaveOccurred())
+		Expect(output).To(ContainSubstring("ask an administrator"))
+	})
 
 	It("gives the reasons that the controller gives", func(ctx context.Context) {
 		namespace, file := cluster.Namespace(ctx), filepath.Join(GinkgoT().TempDir(), "links.yaml")

@@ -18,9 +18,9 @@ import (
 // Conditions and reasons are spelled out in the suites, and not taken from api/v1, because they are
 // the public contract: renaming one must fail a test.
 var (
-	passingReasons = []string{"DomainNotFound", "DomainNotReady"}
+	passingReasons = []string{"DomainNotFound", "DomainNotReady", "TargetNotFound"}
 	stalledReasons = []string{
-		"CodeTaken", "CodeRequired", "CodeLimitReached", "InvalidCode", "InvalidTarget", "TargetNotAllowed", "NamespaceNotAllowed",
+		"CodeTaken", "CodeRequired", "CodeLimitReached", "InvalidCode", "InvalidTarget", "TargetNotAllowed", "NamespaceNotAllowed", "Blocked",
 	}
 	inactiveReasons = []string{"Scheduled", "Expired", "Disabled", "NotServed"}
 )

@@ -53,6 +53,11 @@ type LinkOption func(*v1.ShortLinkSpec)
 // WithTarget sets the link's target.
 func WithTarget(target string) LinkOption { return func(s *v1.ShortLinkSpec) { s.Target = target } }
 
+// Following makes the link follow an object, in place of a target.
+func Following(kind v1.TargetKind, name string) LinkOption {
+	return func(s *v1.ShortLinkSpec) { s.Target, s.TargetRef = "", &v1.TargetRef{Kind: kind, Name: name} }
+}
+
 // WithCode declares the link's code.
 func WithCode(code string) LinkOption { return func(s *v1.ShortLinkSpec) { s.Code = code } }
 

@@ -125,7 +125,7 @@ func applyManifest(ctx context.Context, object *unstructured.Unstructured) {
 
 	// A server-side apply refuses unknown fields.
 	options := []client.ApplyOption{client.FieldOwner("docs"), client.ForceOwnership}
-	if !ours && object.GetKind() != "Namespace" {
+	if !ours && object.GetKind() != "Namespace" && object.GetKind() != "Ingress" {
 		options = append(options, client.DryRunAll)
 	}
 	Expect(cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), options...)).To(Succeed())

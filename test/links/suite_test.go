@@ -40,5 +40,5 @@ func withController(text string, specs func()) bool { //nolint:unparam // the re
 // startController starts one controller with --stride 1, so that Sequential codes are 0, 1, 2 and so on.
 func startController(ctx context.Context) *harness.Process {
 	GinkgoHelper()
-	return cluster.StartControllers(ctx, 1, "--stride", "1")[0]
+	return cluster.StartControllers(ctx, 1, "--stride", "1", "--follow", "ingress")[0]
 }

@@ -92,6 +92,18 @@ var _ = Describe("The chart", func() {
 		}))
 	})
 
+	It("routes the well-known files of a domain that has a path, and sets its branding and origins", func(ctx context.Context) {
+		objects := templated("--set=url=https://example.com/go,httpRoute.enabled=true,httpRoute.parentRefs[0].name=public", `--set-json=domain.spec={
+			"wellKnown": [{"name": "assetlinks.json", "content": "[]"}], "branding": {"color": "#0a5"}, "corsOrigins": ["*"]}`)(ctx)
+		installForeignCRDs(ctx)
+		for _, key := range []string{"LinkDomain/default", "Ingress/shortlink", "HTTPRoute/shortlink"} {
+			Expect(tryApply(ctx, objects[key])).To(Succeed(), key)
+		}
+		Expect(as[networkingv1.Ingress](objects, "Ingress/shortlink").Spec.Rules[0].HTTP.Paths).To(HaveExactElements(
+			HaveField("Path", "/go"), And(HaveField("Path", "/.well-known/assetlinks.json"), HaveField("PathType", HaveValue(BeEquivalentTo("Exact"))))))
+		Expect(objects["HTTPRoute/shortlink"].MarshalJSON()).To(ContainSubstring(`{"type":"Exact","value":"/.well-known/assetlinks.json"}`))
+	})
+
 	It("passes arguments that the programs accept", func(ctx context.Context) {
 		for _, deployment := range templated(components, customised)(ctx).deployments() {
 			pod := deployment.Spec.Template.Spec

@@ -104,6 +104,11 @@ func (u user) run(ctx context.Context, args ...string) outcome {
 	return finish(u.command(ctx, program, append([]string{"-n", namespace}, args...)...))
 }
 
+func withInput(cmd *exec.Cmd, input string) *exec.Cmd {
+	cmd.Stdin = strings.NewReader(input)
+	return cmd
+}
+
 func finish(cmd *exec.Cmd) outcome {
 	GinkgoHelper()
 	var out, errOut strings.Builder

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/test/harness"
 )
 
@@ -47,6 +48,21 @@ var _ = Describe("The API", func() {
 			Expect(shared.Log()).NotTo(ContainSubstring(key))
 		}
 		Expect(shared.Metric(ctx, `shortlink_api_requests_total{operation="shorten",status="413"}`)).To(BeEquivalentTo(1))
+	})
+
+	It("neither shows a blocked link's target nor shortens it again", func(ctx context.Context) {
+		const evil = "https://evil.example/login"
+		owner := newUser(ctx, cluster.Domain())
+		id := owner.mustShorten(shared, evil)
+		cluster.Block(ctx, v1.LinkBlockSpec{TargetURLs: []string{evil}})
+		removed := And(HaveField("Id", id), HaveField("Status", "REMOVED"), HaveField("LongUrl", ""))
+		Eventually(owner.at(shared).Get(id).Do).Should(removed)
+		Expect(owner.at(shared).Get(id).Projection("FULL").Do()).To(And(removed, HaveField("Analytics", Not(BeNil()))))
+		Expect(owner.at(shared).List().Do()).To(HaveField("Items", ConsistOf(removed)))
+		for _, longURL := range []string{evil, evil + "?again"} {
+			Expect(owner.shorten(shared, longURL)).Error().To(beRefusal(403, "forbidden", "Blocked"))
+		}
+		Expect(cluster.Links(ctx, owner.namespace)).To(HaveLen(1))
 	})
 
 	It("deletes a link that the controller refuses", func(ctx context.Context) {

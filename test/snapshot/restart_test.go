@@ -48,6 +48,31 @@ var _ = Describe("A restarted redirector", func() {
 		Expect(r.Metric(ctx, serving)).To(BeZero())
 	}
 
+	It("keeps a block that was made just before a crash", func(ctx context.Context) {
+		before, err := first.Metric(ctx, saves)
+		Expect(err).NotTo(HaveOccurred())
+		cluster.Block(ctx, v1.LinkBlockSpec{TargetURLs: []string{target}})
+		Eventually(metric(ctx, first, saves), "10s").Should(BeNumerically(">", before), "an ordinary change would wait for 20 s")
+		first.Kill()
+		p.disconnect()
+		Expect(p.start(ctx).Visit(link.Status.URL)).To(harness.Refuse(http.StatusGone))
+	})
+
+	It("applies a new block to its snapshot while it is still reading the links", func(ctx context.Context) {
+		first.Kill()
+		p.connect(only("shortlinks", hang))
+		second := p.start(ctx)
+		expectSnapshot(ctx, second, target)
+		cluster.Block(ctx, v1.LinkBlockSpec{TargetURLs: []string{target}})
+		Eventually(second.Visiting(link.Status.URL)).Should(harness.Refuse(http.StatusGone))
+	})
+
+	It("does not serve its snapshot if it may not read the blocks", func(ctx context.Context) {
+		first.Kill()
+		p.connect(only("linkblocks", failWith(http.StatusForbidden)))
+		expectUnready(ctx, p.start(ctx))
+	})
+
 	DescribeTable("serves its snapshot from the first visit on, if the API server", func(ctx context.Context, f fault) {
 		first.Kill()
 		p.connect(f)

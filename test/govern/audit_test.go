@@ -1,0 +1,154 @@
+package govern_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	. "github.com/onsi/gomega/gstruct"
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/shortlink-operator/shortlink/api/v1"
+	"github.com/shortlink-operator/shortlink/hack/local"
+	"github.com/shortlink-operator/shortlink/test/harness"
+)
+
+type line = map[string]any
+
+func jsonLines(text string) (lines []line) {
+	for text := range strings.Lines(text) {
+		var l line
+		if json.Unmarshal([]byte(text), &l) == nil {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+var _ = Describe("The controller's log", func() {
+	const first, second = "https://example.com/first", "https://example.com/second"
+	trail := []string{"Codes granted", "Code taken over", "Link refused", "Link no longer refused", "Link deleted", "Link edited unseen",
+		"Target changed", "Block added", "Block changed", "Block removed"}
+	logged := func(messages ...string) func() []line {
+		return func() []line {
+			return slices.DeleteFunc(jsonLines(controller.Log()), func(l line) bool { return !slices.Contains(messages, fmt.Sprint(l["msg"])) })
+		}
+	}
+	with := func(fields line) OmegaMatcher {
+		keys := Keys{}
+		for name, value := range fields {
+			if keys[name] = BeEquivalentTo(value); name == "link" {
+				keys[name] = HaveKeyWithValue("name", value)
+			}
+		}
+		return MatchKeys(IgnoreExtras, keys)
+	}
+	patch := func(ctx context.Context, link *v1.ShortLink, manager, spec string) {
+		GinkgoHelper()
+		Expect(cluster.Client.Patch(ctx, link.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)), client.FieldOwner(manager))).To(Succeed())
+	}
+	events := func(ctx context.Context) []eventsv1.Event {
+		var list eventsv1.EventList
+		Expect(cluster.Client.List(ctx, &list, client.InNamespace(namespace))).To(Succeed())
+		return list.Items
+	}
+
+	It("has each change of a target, with both values and the field manager, and so has an Event", harness.Race, func(ctx context.Context) {
+		link := declare(ctx, "docs", first)
+		Eventually(logged("Codes granted")).Should(ConsistOf(with(line{"link": "docs", "codes": []any{"docs"}, "target": first})))
+		patch(ctx, link, "editor", `{"description":"No target changes."}`)
+		cluster.WaitReady(ctx, link)
+		Consistently(events).WithArguments(ctx).Should(BeEmpty())
+
+		patch(ctx, link, "alice", `{"target":"`+second+`"}`)
+		patch(ctx, link, "flux", `{"target":"`+first+`"}`)
+		patch(ctx, link, "bob", `{"variants":[{"percent":1,"target":"`+second+`"}]}`)
+		Eventually(logged("Target changed")).Should(HaveExactElements(
+			with(line{"link": "docs", "field": "spec.target", "old": first, "new": second, "manager": "alice"}),
+			with(line{"field": "spec.target", "old": second, "new": first, "manager": "flux"}),
+			with(line{"field": "spec.variants[0].target", "old": "", "new": second, "manager": "bob"}),
+		))
+		Eventually(events).WithArguments(ctx).Should(And(HaveLen(3), ContainElement(And(
+			HaveField("Reason", "TargetChanged"), HaveField("Note", "spec.target was changed from "+first+" to "+second+" by alice")))))
+		cluster.WaitReady(ctx, link)
+		Expect(logged("Link edited unseen")()).To(BeEmpty())
+	})
+
+	It("has a change to a link that is too large for the cache to hold itself", func(ctx context.Context) {
+		long := first + "?" + strings.Repeat("a", 8000)
+		patch(ctx, declare(ctx, "large", long), "alice", `{"target":"`+long+`b"}`)
+		Eventually(logged("Target changed")).Should(ConsistOf(with(line{"old": long, "new": long + "b"})))
+		Eventually(events).WithArguments(ctx).Should(HaveLen(1))
+	})
+
+	It("has each refusal, take-over and block once, and a restart adds only what happened meanwhile", func(ctx context.Context) {
+		holder, heir := declare(ctx, "docs", first), harness.Link(domain, namespace, "heir", second, harness.WithCode("docs"))
+		cluster.CreateLinks(ctx, heir)
+		cluster.WaitRefused(ctx, heir, "CodeTaken")
+		Expect(cluster.Client.Delete(ctx, holder)).To(Succeed())
+		cluster.WaitReady(ctx, heir)
+		lifted := cluster.Block(ctx, v1.LinkBlockSpec{TargetHosts: []string{"a.example"}})
+		Eventually(logged("Block added")).Should(HaveLen(1))
+		Expect(cluster.Client.Delete(ctx, lifted)).To(Succeed())
+		Eventually(logged("Block removed")).Should(HaveLen(1))
+		cluster.Block(ctx, v1.LinkBlockSpec{TargetURLs: []string{second}})
+		cluster.WaitRefused(ctx, heir, "Blocked")
+		other := declare(ctx, "other", first)
+		Eventually(logged("Link refused")).Should(HaveExactElements(with(line{"link": "heir", "reason": "CodeTaken"}), with(line{"link": "heir", "reason": "Blocked"})))
+		Expect(logged("Link deleted")()).To(ContainElement(with(line{"link": "docs", "old": first})))
+		Expect(logged("Code taken over")()).To(ConsistOf(with(line{"code": "docs", "old": line{"namespace": namespace, "name": "docs"}, "new": line{"namespace": namespace, "name": "heir"}})))
+		Expect(logged("Block added")()).To(And(HaveLen(2), HaveEach(And(HaveKey("manager"), HaveKeyWithValue("new", HaveKeyWithValue("reason", harness.BlockReason))))))
+
+		Expect(controller.Stop()).To(Succeed())
+		By("editing in a later second, since managedFields has no finer times")
+		Eventually(time.Now).Should(BeTemporally(">", other.CreationTimestamp.Add(2*time.Second)))
+		patch(ctx, other, "alice", `{"target":"https://example.com/third"}`)
+		startController(ctx)
+		cluster.WaitReady(ctx, other)
+		unseen := ConsistOf(with(line{"msg": "Link edited unseen", "link": "other", "manager": "alice", "new": line{"spec.target": "https://example.com/third"}}))
+		Eventually(logged(trail...)).Should(unseen)
+		Consistently(logged(trail...)).Should(unseen)
+	})
+})
+
+var _ = It("The shipped audit policy names who changed each kind, and leaves the controller and readers out", func(ctx context.Context) {
+	plane, err := local.Start(local.Options{Audit: true, AuditPolicy: filepath.Join(harness.Checkout(), "examples/audit/policy.yaml")})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(plane.Stop)
+	process, err := plane.Run(ctx, local.Program{Name: "controller", Binary: cluster.Binary(), Account: local.ControllerAccount, Args: []string{"controller"}})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(process.Stop)
+	asAlice := func(input string, args ...string) {
+		GinkgoHelper()
+		command := plane.Kubectl(ctx, append(args, "--as", "alice@example.com", "--as-group", "system:masters")...)
+		command.Stdin = strings.NewReader(input)
+		output, err := command.CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), "%s", output)
+	}
+	asAlice(`{apiVersion: v1, kind: List, items: [
+		{apiVersion: shortlink.dev/v1, kind: LinkDomain, metadata: {name: default}, spec: {url: "https://go.example.com"}},
+		{apiVersion: shortlink.dev/v1, kind: LinkBlock, metadata: {name: b}, spec: {reason: r, targetHosts: [evil.example]}},
+		{apiVersion: shortlink.dev/v1, kind: ShortLink, metadata: {name: a}, spec: {target: "https://example.com/first"}}]}`, "create", "-f", "-")
+	asAlice("", "wait", "shortlink/a", "--for=condition=Ready")
+	asAlice("", "patch", "shortlink/a", "--type=merge", "-p", `{"spec":{"target":"https://example.com/second"}}`)
+	asAlice("", "delete", "codeclaims", "--all", "--wait=false")
+
+	entry := func(verb, resource string) OmegaMatcher {
+		return And(HaveKeyWithValue("verb", verb), HaveKeyWithValue("objectRef", HaveKeyWithValue("resource", resource)),
+			HaveKeyWithValue("impersonatedUser", HaveKeyWithValue("username", "alice@example.com")))
+	}
+	Eventually(func() ([]line, error) {
+		content, err := os.ReadFile(plane.AuditLog())
+		return jsonLines(string(content)), err
+	}).Should(ConsistOf(entry("create", "linkdomains"), entry("create", "linkblocks"), entry("create", "shortlinks"), entry("delete", "codeclaims"),
+		And(entry("patch", "shortlinks"), HaveKeyWithValue("responseObject", HaveKeyWithValue("spec", HaveKeyWithValue("target", "https://example.com/second"))))))
+})
