@@ -190,7 +190,7 @@ func (l *connection) sendLater(next http.RoundTripper, r *http.Request, delay ti
 // resourceOf returns what a request is for, or "" for discovery, and whether it names one object.
 func resourceOf(r *http.Request) (resource string, named bool) {
 	segments := strings.Split(r.URL.Path, "/")
-	known := append([]string{"status", "leases", "configmaps", "secrets", "events", "namespaces", "linkblocks"}, watched...)
+	known := append([]string{"status", "leases", "configmaps", "secrets", "events", "namespaces"}, watched...)
 	for i, segment := range slices.Backward(segments) {
 		if slices.Contains(known, segment) {
 			return segment, i < len(segments)-1 || segment == "status"

@@ -14,7 +14,7 @@ import (
 )
 
 // watched are the resources whose watches freeze and break.
-var watched = []string{"shortlinks", "codeclaims", "linkdomains", "namespaces"}
+var watched = []string{"shortlinks", "codeclaims", "linkdomains", "linkblocks", "namespaces"}
 
 // watchBreak is a way in which a watch ends before its next event.
 type watchBreak int
