@@ -7,15 +7,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
@@ -55,11 +59,29 @@ func newAuditLog(ctx context.Context, mgr manager.Manager, shards *shard.Members
 		logger: mgr.GetLogger(), recorder: mgr.GetEventRecorder("shortlink-controller"), shards: shards,
 		arrived: map[v1.LinkReference]*v1.ShortLink{}, seenEdits: map[v1.LinkReference]int64{},
 	}
-	informer, err := mgr.GetCache().GetInformer(ctx, &v1.ShortLink{})
-	if err == nil {
-		_, err = informer.AddEventHandler(watch.Handler(a.linkCached))
+	for object, handler := range map[client.Object]cache.ResourceEventHandler{
+		&v1.ShortLink{}: watch.Handler(a.linkCached), &v1.CodeClaim{}: watch.Handler(a.claimCached),
+	} {
+		informer, err := mgr.GetCache().GetInformer(ctx, object)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := informer.AddEventHandler(handler); err != nil {
+			return nil, err
+		}
 	}
-	return a, err
+	return a, nil
+}
+
+// claimCached logs a claim that has moved to another namespace.
+func (a *auditLog) claimCached(before, after *v1.CodeClaim) {
+	if before == nil || after == nil || before.Spec.Link.Namespace == after.Spec.Link.Namespace {
+		return
+	}
+	if from, to := before.Spec.Link, after.Spec.Link; a.shards.Owns(to.Namespace, to.Name) {
+		a.logger.Info("Code transferred", "domain", after.Spec.Domain, "code", after.Spec.Code,
+			"old", klog.KRef(from.Namespace, from.Name), "new", klog.KRef(to.Namespace, to.Name))
+	}
 }
 
 // linkArrived is called with each version of a link, before the cache drops its managed fields. cached is the
@@ -125,7 +147,9 @@ func (a *auditLog) statusWritten(link *v1.ShortLink, was *v1.ShortLinkStatus) {
 	case ready.Status != metav1.ConditionTrue:
 		logger.Info("Link refused", "reason", ready.Reason, "message", ready.Message, "target", link.Target())
 		// An Event costs one more write, so one is recorded only for a refusal that someone has to fix.
-		if isStalled(ready.Reason) {
+		// A transfer's copy is refused for a moment, until the claims follow it.
+		awaitsClaims := before == nil && ready.Reason == v1.ReasonCodeTaken && metav1.HasAnnotation(link.ObjectMeta, v1.TransferAnnotation)
+		if isStalled(ready.Reason) && !awaitsClaims {
 			a.recorder.Eventf(link, nil, corev1.EventTypeWarning, ready.Reason, "Grant", "%.250s", ready.Message)
 		}
 	case before != nil:
@@ -137,6 +161,7 @@ func (a *auditLog) statusWritten(link *v1.ShortLink, was *v1.ShortLinkStatus) {
 // gets one Event for them all. A link without a code leads nobody anywhere, so nothing is logged for it.
 func (a *auditLog) logTargets(old, link *v1.ShortLink) (changed bool) {
 	before, after := targetsOf(old), targetsOf(link)
+	addChoices(before, after, &old.Spec, &link.Spec)
 	if maps.Equal(before, after) || len(old.Status.Codes()) == 0 {
 		return !maps.Equal(before, after)
 	}
@@ -181,6 +206,35 @@ func targetsOf(link *v1.ShortLink) map[string]string {
 	}
 	maps.DeleteFunc(targets, func(_, url string) bool { return url == "" })
 	return targets
+}
+
+// addChoices adds, to the targets of two versions of a link, the fields that decide which of those targets a
+// visitor gets. The conditions of rules are left out, since the cache does not keep them.
+func addChoices(before, after map[string]string, old, spec *v1.ShortLinkSpec) {
+	for i := range min(len(old.Variants), len(spec.Variants)) {
+		field := fmt.Sprintf("spec.variants[%d].percent", i)
+		before[field], after[field] = fmt.Sprint(old.Variants[i].Percent), fmt.Sprint(spec.Variants[i].Percent)
+	}
+	if old.TargetRef != nil && spec.TargetRef != nil {
+		before["spec.targetRef"], after["spec.targetRef"] = asJSON(old.TargetRef), asJSON(spec.TargetRef)
+	}
+	if spec.FallbackTarget != "" {
+		before["spec.startTime"], after["spec.startTime"] = timeText(old.StartTime), timeText(spec.StartTime)
+		before["spec.expirationTime"], after["spec.expirationTime"] = timeText(old.ExpirationTime), timeText(spec.ExpirationTime)
+		before["spec.disabled"], after["spec.disabled"] = strconv.FormatBool(old.Disabled), strconv.FormatBool(spec.Disabled)
+	}
+}
+
+func asJSON(ref *v1.TargetRef) string {
+	text, _ := json.Marshal(ref) // cannot fail for this type
+	return string(text)
+}
+
+func timeText(t *metav1.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 // managerOf returns the field manager that last wrote a field of an object's spec. If none has the field, as

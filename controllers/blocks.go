@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -64,6 +65,11 @@ func (r *linkReconciler) logBlocks(logger logr.Logger, before, after map[string]
 		}
 		for _, err := range block.Validate(&b.Spec) {
 			logger.Error(err, "An entry of a block stops nothing", "block", name)
+		}
+		for _, entry := range b.Spec.Codes {
+			if _, found := r.domains.get(entry.Domain); !found {
+				logger.Error(fmt.Errorf("there is no LinkDomain %q: write a name from `kubectl get linkdomains`", entry.Domain), "An entry of a block stops nothing", "block", name)
+			}
 		}
 	}
 	for name, old := range before {

@@ -222,6 +222,9 @@ type ShortLinkList struct {
 // TagsAnnotation holds tags, joined by commas, that were imported and are not in spec.tags.
 const TagsAnnotation = "shortlink.dev/tags"
 
+// TransferAnnotation is on a link that a transfer has made or adopted, and names the link that it follows.
+const TransferAnnotation = "shortlink.dev/transferred-from"
+
 // Tags returns spec.tags or, for a link that has none there, the tags of TagsAnnotation.
 func (l *ShortLink) Tags() []string {
 	if joined := l.Annotations[TagsAnnotation]; len(l.Spec.Tags) == 0 && joined != "" {

@@ -37,7 +37,8 @@ func TestAnEntryStopsEverySpellingOfItsTargetAndNoOther(t *testing.T) {
 		"192.0.2.1":      {"http://3221225985/ http://0xc0.0.2.1/ http://[::ffff:192.0.2.1]/", "http://192.0.2.2/"},
 		"https://a.example/login": {
 			"http://A.example/login#top https://a.example/login/ https://a.example/%6Cogin?x=1 https://a.example/x/../login https://a.example/x/%2E%2e/./login " +
-				"https://a.example//login https://a.example/../login https://a.example:444/login",
+				"https://a.example//login https://a.example/../login https://a.example:444/login " +
+				"https://a.example/x/..%2Flogin https://a.example/x%2f%2e%2e%2flogin https://a.example/login;x https://a.example/x/..;/login",
 			"https://a.example/Login https://a.example/login/more https://a.example/login2 https://a.example/ https://b.example/login https://a.example/x//../login",
 		},
 		"https://a.example":      {"https://a.example/ https://a.example?x", "https://a.example/a"},

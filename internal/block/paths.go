@@ -40,6 +40,14 @@ func (n *pathNode) add(url target.URL, block *v1.LinkBlock) {
 
 func (n *pathNode) match(host, location string) *v1.LinkBlock {
 	path, query := split(host, location)
+	block := n.matchPath(path, query)
+	if block == nil && host != "" && (strings.Contains(path, ";") || strings.Contains(path, "%2")) {
+		return n.matchPath(normalizeAsServer(path), query)
+	}
+	return block
+}
+
+func (n *pathNode) matchPath(path, query string) *v1.LinkBlock {
 	for segment := range segments(path) {
 		if block := n.below.match(query); block != nil {
 			return block
@@ -77,6 +85,21 @@ func segments(path string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+var encodedSlashes = strings.NewReplacer("%2F", "/", "%2f", "/")
+
+// normalizeAsServer returns a path as some servers read it once the browser has sent it. nginx decodes slashes
+// and then resolves dot segments again, and Java's servers drop what follows a semicolon in each segment.
+func normalizeAsServer(path string) string {
+	var normal strings.Builder
+	for segment := range strings.SplitSeq(encodedSlashes.Replace(resolveDots(path)), "/") {
+		if segment, _, _ = strings.Cut(segment, ";"); segment != "" {
+			normal.WriteByte('/')
+			normal.WriteString(segment)
+		}
+	}
+	return resolveDots(normal.String())
 }
 
 func resolveDots(path string) string {

@@ -24,7 +24,7 @@ func TestExportedCellsCannotRunAndImportBackUnchanged(t *testing.T) {
 			Target:      rapid.SampledFrom([]string{"https://a.test/a,b;=c", "https://a.test/\n"}).Draw(t, "target"),
 			Code:        rapid.SampledFrom([]string{"007", "-1", "@me", "url", "a.b/c"}).Draw(t, "code"),
 			Description: rapid.StringOf(rapid.RuneFrom([]rune("=+-@'\";,\t\r\n\\ aé\x00\ufeff"))).Draw(t, "description"),
-			Tags: rapid.SliceOfNDistinct(rapid.StringOfN(rapid.RuneFrom([]rune("=|,[]\" aé1")), 1, 5, -1), 0, 3, rapid.ID).Draw(t, "tags"),
+			Tags:        rapid.SliceOfNDistinct(rapid.StringOfN(rapid.RuneFrom([]rune("=|,[]\" aé1")), 1, 5, -1), 0, 3, rapid.ID).Draw(t, "tags"),
 		}})
 		if rapid.Bool().Draw(t, "follows") {
 			link.Spec.Target, link.Spec.TargetRef = "", &v1.TargetRef{Kind: v1.KindIngress, Name: "app", Path: "/a,b"}

@@ -62,7 +62,9 @@ func (d *Domain) readSite() {
 			continue
 		}
 		// A phone ignores a malformed file without a word, so the domain's status is the only place to say so.
-		if err := json.Unmarshal([]byte(file.Content), new(json.RawMessage)); err != nil {
+		if strings.HasPrefix(file.Content, "\ufeff") {
+			d.valid(fmt.Sprintf("wellKnown[%d].content", i), errors.New("starts with a byte order mark, which JSON does not allow: remove it"))
+		} else if err := json.Unmarshal([]byte(file.Content), new(json.RawMessage)); err != nil {
 			d.valid(fmt.Sprintf("wellKnown[%d].content", i), fmt.Errorf("is not JSON (%w): correct it, or set contentType to text/plain", err))
 		}
 	}

@@ -83,6 +83,40 @@ var _ = Describe("The controller's log", func() {
 		Expect(logged("Link edited unseen")()).To(BeEmpty())
 	})
 
+	It("has the changes that send visitors to another of a link's targets", func(ctx context.Context) {
+		link := declare(ctx, "docs", first)
+		patch(ctx, link, "alice", `{"variants":[{"percent":1,"target":"`+second+`"}],"fallbackTarget":"`+second+`"}`)
+		patch(ctx, link, "bob", `{"variants":[{"percent":100,"target":"`+second+`"}]}`)
+		patch(ctx, link, "carol", `{"expirationTime":"2020-01-01T00:00:00Z"}`)
+		Eventually(logged("Target changed")).Should(And(HaveLen(4), ContainElements(
+			with(line{"field": "spec.variants[0].percent", "old": "1", "new": "100", "manager": "bob"}),
+			with(line{"field": "spec.expirationTime", "old": "", "new": "2020-01-01T00:00:00Z", "manager": "carol"}),
+		)))
+	})
+
+	It("has a transfer, which leaves no warning on the new link", func(ctx context.Context) {
+		from := namespace
+		declare(ctx, "docs", first)
+		namespace = cluster.Namespace(ctx)
+		successor := harness.Link(domain, namespace, "docs", first, harness.WithCode("docs"))
+		successor.Annotations = map[string]string{v1.TransferAnnotation: "{}"}
+		cluster.CreateLinks(ctx, successor)
+		cluster.WaitRefused(ctx, successor, "CodeTaken")
+		claim := &cluster.Claims(ctx, domain)[0]
+		claim.Spec.Link.Namespace, claim.Spec.Transfer = namespace, &v1.Transfer{From: &v1.TransferSource{Namespace: from, Name: "docs"}}
+		Expect(cluster.Client.Update(ctx, claim)).To(Succeed())
+		Eventually(logged("Code transferred")).Should(ConsistOf(with(line{
+			"code": "docs", "old": line{"namespace": from, "name": "docs"}, "new": line{"namespace": namespace, "name": "docs"},
+		})))
+		Consistently(events).WithArguments(ctx).Should(BeEmpty())
+	})
+
+	It("says so if a block names a domain that does not exist", func(ctx context.Context) {
+		declare(ctx, "docs", first)
+		cluster.Block(ctx, v1.LinkBlockSpec{Codes: []v1.BlockedCode{{Domain: "go.example.com", Code: "docs"}}})
+		Eventually(logged("An entry of a block stops nothing")).Should(HaveLen(1))
+	})
+
 	It("has a change to a link that is too large for the cache to hold itself", func(ctx context.Context) {
 		long := first + "?" + strings.Repeat("a", 8000)
 		patch(ctx, declare(ctx, "large", long), "alice", `{"target":"`+long+`b"}`)

@@ -40,7 +40,7 @@ var _ = Describe("A Helm release", func() {
 		By("upgrading, CRDs first")
 		apply := cluster.Kubectl(ctx, "apply", "--server-side", "--force-conflicts", "--field-manager=helm", "-f", "-")
 		apply.Stdin = strings.NewReader(output(helm(ctx, "show", "crds", chart)))
-		Expect(strings.Count(output(apply), "serverside-applied")).To(Equal(3))
+		Expect(strings.Count(output(apply), "serverside-applied")).To(Equal(4))
 		output(helm(ctx, "upgrade", "shortlink", chart, namespace, "--reset-then-reuse-values", "--set=domain.spec.extraHosts={go}"))
 		Expect(domain()).To(And(HaveField("UID", first.UID), HaveField("Spec.ExtraHosts", ConsistOf("go"))))
 

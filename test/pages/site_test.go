@@ -179,6 +179,7 @@ var _ = Describe("A company's domain", Ordered, ContinueOnFailure, func() {
 		Entry("a logo of another type", func(s *v1.LinkDomainSpec) { s.Branding.Logo = strings.Replace(logoURL(), "png", "jpeg", 1) }, "but holds image/png"),
 		Entry("a logo that is cut short", func(s *v1.LinkDomainSpec) { s.Branding.Logo = logoURL()[:27] }, "encode the image again"),
 		Entry("a file that is not JSON", func(s *v1.LinkDomainSpec) { s.WellKnown[0].Content = "{a}" }, "spec.wellKnown[0].content is not JSON"),
+		Entry("JSON after a byte order mark", func(s *v1.LinkDomainSpec) { s.WellKnown[0].Content = "\ufeff{}" }, "byte order mark"),
 		Entry("an origin with a bad port", func(s *v1.LinkDomainSpec) { s.CORSOrigins = []string{"https://a:b"} }, "spec.corsOrigins"),
 	)
 })

@@ -36,12 +36,15 @@ var _ = Describe("block", func() {
 		Expect(owner.run(ctx, append(args, "-y")...)).To(failWith("ask an administrator"))
 		Expect(admin.run(ctx, args...)).To(And(failWith("not confirmed"), failWith(copied.Namespace+"/copy"), failWith("410: 2."), Not(failWith("survey"))))
 		Expect(admin.run(ctx, append(args, "--dry-run=server", "-o", "yaml")...)).To(succeedWith(ContainSubstring("kind: LinkBlock")))
+		Expect(admin.run(ctx, append(args, "--dry-run", "-o", "yaml")...)).To(And(succeedWith(ContainSubstring("kind: LinkBlock")),
+			HaveField("Err", And(ContainSubstring("created (client dry run)"), ContainSubstring("with all these parameters")))))
 		Expect(blocks(ctx)).To(BeEmpty())
 
 		cmd := admin.command(ctx, program, args...)
 		cmd.Stdin = strings.NewReader("yes\n")
 		Expect(finish(cmd)).To(succeedWith(HaveSuffix(" created\n")))
 		Expect(admin.run(ctx, append(args, "-y")...)).To(succeedWith(HaveSuffix(" unchanged\n")))
+		Expect(admin.run(ctx, append(args, "-y", "--reason", "Another")...)).To(HaveField("Err", ContainSubstring("keeps its reason")))
 		Expect(blocks(ctx)).To(HaveLen(1))
 		for _, code := range []string{"payroll", "pay", "copy"} {
 			Eventually(redirector.Visiting(short(code))).Should(gone, code)
@@ -64,10 +67,18 @@ var _ = Describe("block", func() {
 
 		Expect(owner.run(ctx, "unblock", blocks(ctx)[0].Name)).To(failWith("ask an administrator"))
 		Expect(admin.run(ctx, "unblock", "payroll")).To(failWith("no block named"))
-		Expect(admin.run(ctx, "unblock", blocks(ctx)[0].Name)).To(succeedWith(HaveSuffix(" deleted\n")))
+		Expect(admin.run(ctx, "unblock", "linkblock.shortlink.dev/"+blocks(ctx)[0].Name)).To(succeedWith(HaveSuffix(" deleted\n")))
 		cluster.WaitReady(ctx, reported)
 		cluster.WaitReady(ctx, copied)
 		Eventually(redirector.Visiting(short("pay"))).Should(harness.RedirectTo("https://example.com/elsewhere"))
+	})
+
+	It("stops the page that a reported subpath leads to, and shows which target stops a link", func(ctx context.Context) {
+		link(ctx, namespace, "kit", "https://evil.example/", func(s *v1.ShortLinkSpec) { s.SubpathTarget = "https://evil.example/{path}" })
+		link(ctx, namespace, "copy", "https://example.com/innocent", func(s *v1.ShortLinkSpec) { s.FallbackTarget = "https://evil.example/login#copy" })
+		Expect(admin.run(ctx, "block", short("kit/login"), "--reason", "r", "-y")).
+			To(HaveField("Err", And(ContainSubstring("login#copy"), ContainSubstring("stops only this template"), Not(ContainSubstring("innocent")))))
+		Eventually(redirector.Visiting(short("copy"))).Should(gone)
 	})
 
 	It("stops hosts and targets alone", func(ctx context.Context) {
@@ -92,6 +103,7 @@ var _ = Describe("block", func() {
 		Entry(nil, "--host https://evil.example --reason r", "is not a host"),
 		Entry(nil, "--host evil.example:443 --reason r", "is not a host"),
 		Entry(nil, "--target evil.example/login --reason r", "needs a scheme"),
+		Entry(nil, "--target https://evil.example/fake* --reason r", "no wildcard"),
 		Entry(nil, "--target https://*.evil.example/ --reason r", "use --host"),
 	)
 })

@@ -42,6 +42,7 @@ var _ = It("list finds links by text, tag, host, state and domain", func(ctx con
 	Expect(owner.run(ctx, "list", "-o", "jsonpath={.items[*].status.code}")).To(succeedWith(Equal("old poster")))
 	Expect(owner.run(ctx, "list", "-o", "custom-columns=CODE:.status.code", "--no-headers")).To(succeedWith(Equal("old\nposter\n")))
 	Expect(owner.run(ctx, "list", "nothing", "-o", "json")).To(succeedWith(ContainSubstring(`"items": []`)))
+	Expect(owner.run(ctx, "list", "--tag", "")).To(failWith("--tag is empty"))
 	Expect(owner.run(ctx, "export", "--tag", "spring")).To(succeedWith(And(ContainSubstring("code: poster"), Not(ContainSubstring("code: old")))))
 	Expect(owner.run(ctx, "list", "--state", "broken")).To(failWith("write one of"))
 	Expect(owner.run(ctx, "list", "-o", "xml")).To(failWith("write one of"))

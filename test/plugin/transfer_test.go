@@ -96,7 +96,7 @@ var _ = Describe("transfer", func() {
 		Expect(transfer(ctx, "--all")).To(failWith(`but not "second"`))
 		cluster.Edit(ctx, heir, harness.WithAliases("second"))
 
-		Expect(transfer(ctx, "--all")).To(And(moved, HaveField("Err", ContainSubstring("GitOps manages link"))))
+		Expect(transfer(ctx, "--all")).To(And(moved, HaveField("Err", MatchRegexp("GitOps manages link.*"+generated))))
 		Expect(cluster.Links(ctx, to)).To(ConsistOf(HaveField("Name", "heir"), HaveField("Labels", map[string]string{"team": "a"})))
 		Expect(redirector.Visit(short("second"))).To(harness.RedirectTo(heir.Spec.Target))
 		Eventually(func() string { return cluster.Links(ctx, namespace)[0].Status.Code }).ShouldNot(Equal(generated))

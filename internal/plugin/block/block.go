@@ -28,6 +28,9 @@ import (
 
 const maxReasonLength = 512
 
+// resourcePrefix is what kubectl prints before a block's name.
+const resourcePrefix = "linkblock.shortlink.dev/"
+
 type options struct {
 	cluster              cli.Cluster
 	question             *lookup.Question
@@ -74,6 +77,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	flags.StringVar(&o.name, "name", "", "The name of the LinkBlock. By default it is derived from what is blocked.")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "Do not ask for confirmation.")
 	flags.StringVar(&o.dryRun, "dry-run", "none", `Change nothing: "client" only reads, and "server" also has the API server check the block.`)
+	flags.Lookup("dry-run").NoOptDefVal = "client"
 	o.format = cli.AddOutputFlag(cmd, "name", "yaml", "json")
 	return cmd
 }
@@ -114,14 +118,15 @@ func (o *options) run(ctx context.Context, args []string, in io.Reader, out, pro
 			return err
 		}
 	}
-	outcome, err := o.create(ctx, kube, object.DeepCopy())
+	outcome, err := o.create(ctx, kube, object.DeepCopy(), progress)
 	if err != nil {
 		return err
 	}
 	if o.format.String() != "name" {
+		fmt.Fprintln(progress, resourcePrefix+object.Name, outcome)
 		return cli.PrintManifests(out, o.format.String(), []*v1.LinkBlock{formats.CleanBlock(object)})
 	}
-	_, err = fmt.Fprintf(out, "linkblock.shortlink.dev/%s %s\n", object.Name, outcome)
+	_, err = fmt.Fprintln(out, resourcePrefix+object.Name, outcome)
 	return err
 }
 
@@ -170,7 +175,7 @@ func nameFor(spec *v1.LinkBlockSpec) string {
 }
 
 // create stores a block, and returns what happened in the words of kubectl.
-func (o *options) create(ctx context.Context, kube client.Client, object *v1.LinkBlock) (outcome string, err error) {
+func (o *options) create(ctx context.Context, kube client.Client, object *v1.LinkBlock, progress io.Writer) (outcome string, err error) {
 	outcome = "created"
 	if o.dryRun != "none" {
 		outcome, kube = "created ("+o.dryRun+" dry run)", client.NewDryRunClient(kube)
@@ -183,10 +188,14 @@ func (o *options) create(ctx context.Context, kube client.Client, object *v1.Lin
 	case meta.IsNoMatchError(err):
 		return "", errors.New("the cluster lacks the CRD of LinkBlock: apply the CRDs of the version that it runs, which helm upgrade does not do")
 	case apierrors.IsAlreadyExists(err) && kube.Get(ctx, client.ObjectKeyFromObject(object), &existing) == nil:
-		if existing.Spec.Reason = object.Spec.Reason; equality.Semantic.DeepEqual(existing.Spec, object.Spec) {
-			return "unchanged", nil
+		reason := existing.Spec.Reason
+		if existing.Spec.Reason = object.Spec.Reason; !equality.Semantic.DeepEqual(existing.Spec, object.Spec) {
+			return "", fmt.Errorf("the block %s exists, and stops something else: choose another --name", object.Name)
 		}
-		return "", fmt.Errorf("the block %s exists, and stops something else: choose another --name", object.Name)
+		if reason != object.Spec.Reason {
+			fmt.Fprintf(progress, "The block exists, and keeps its reason %q: change that with kubectl edit linkblock %s.\n", reason, object.Name)
+		}
+		return "unchanged", nil
 	case err != nil:
 		return "", fmt.Errorf("create the block: %w", cli.WithAdministratorHint(err, "block it"))
 	}

@@ -34,6 +34,9 @@ func parseTargetFlag(text string) (entry string, err error) {
 	if strings.Contains(url.Host, "*") {
 		return "", fmt.Errorf("--target %.100q has a * in its host: write one host, or use --host", text)
 	}
+	if address, _, _ := strings.Cut(url.Location, "?"); strings.Contains(strings.TrimSuffix(address, "/*"), "*") {
+		return "", fmt.Errorf("--target %.100q has a * that is no wildcard: end the path in /* to cover all below it, or write %%2A for the character", text)
+	}
 	return url.Location, nil
 }
 
@@ -56,18 +59,49 @@ func addLink(spec *v1.LinkBlockSpec, found *lookup.Expansion, links []v1.ShortLi
 	}
 	if parsed, _ := route.Of(&links[i]); parsed != nil {
 		for _, url := range parsed.Targets() {
-			// An entry that the CRD would refuse must not keep the rest from being blocked. A long one is
-			// still covered without its query.
-			entry := block.EntryFor(url)
-			if len(entry) > v1.MaxTargetLength {
-				entry, _, _ = strings.Cut(entry, "?")
-			}
-			if len(entry) <= v1.MaxTargetLength && !strings.Contains(url.Host, "*") && len(spec.TargetURLs) < v1.MaxBlockEntries {
-				spec.TargetURLs = appendOnce(spec.TargetURLs, entry)
+			addTarget(spec, url)
+		}
+	}
+	// The reported URL may have a subpath, and so lead to a page that no entry for a template covers.
+	if visited, err := target.Parse(found.Location); err == nil && block.NewSet([]*v1.LinkBlock{{Spec: *spec}}).Target(&visited) == nil {
+		addTarget(spec, &visited)
+	}
+	return nil
+}
+
+// addTarget adds the entry for a target, unless the CRD would refuse it, which must not keep the rest from
+// being blocked. A long one is still covered without its query.
+func addTarget(spec *v1.LinkBlockSpec, url *target.URL) {
+	entry := block.EntryFor(url)
+	if len(entry) > v1.MaxTargetLength {
+		entry, _, _ = strings.Cut(entry, "?")
+	}
+	if len(entry) <= v1.MaxTargetLength && !strings.Contains(url.Host, "*") && len(spec.TargetURLs) < v1.MaxBlockEntries {
+		spec.TargetURLs = appendOnce(spec.TargetURLs, entry)
+	}
+}
+
+// limitOf says what an entry of targetURLs leaves open, if that is easy to overlook.
+func limitOf(entry string) string {
+	switch {
+	case strings.Contains(entry, target.Placeholder):
+		return "stops only this template: add --host to stop every page there"
+	case strings.Contains(entry, "?"):
+		return "stops only URLs with all these parameters: add --target with fewer to stop more"
+	}
+	return ""
+}
+
+// stoppedTarget returns the target of a link that a block covers, or its main target if it covers none.
+func stoppedTarget(blocks *block.Set, link *v1.ShortLink, parsed *route.Route) string {
+	if parsed != nil {
+		for _, url := range parsed.Targets() {
+			if blocks.Target(url) != nil {
+				return url.Location
 			}
 		}
 	}
-	return nil
+	return link.Target()
 }
 
 // describe writes a block's entries and the links that it stops, and returns how many those are.
@@ -85,6 +119,11 @@ func describe(out io.Writer, object *v1.LinkBlock, domains map[string]*route.Dom
 	if err := cli.PrintTable(out, entries); err != nil {
 		return 0, err
 	}
+	for _, entry := range object.Spec.TargetURLs {
+		if limit := limitOf(entry); limit != "" {
+			fmt.Fprintf(out, "Note: %.200s %s.\n", entry, limit)
+		}
+	}
 
 	rows, blocks := [][]string{{"STOPS", "URL", "TARGET"}}, block.NewSet([]*v1.LinkBlock{object})
 	for i := range links {
@@ -94,7 +133,7 @@ func describe(out io.Writer, object *v1.LinkBlock, domains map[string]*route.Dom
 			continue
 		}
 		if stopped++; stopped <= maxListed {
-			rows = append(rows, []string{link.Namespace + "/" + link.Name, link.Status.URL, fmt.Sprintf("%.200s", link.Target())})
+			rows = append(rows, []string{link.Namespace + "/" + link.Name, link.Status.URL, fmt.Sprintf("%.200s", stoppedTarget(blocks, link, parsed))})
 		}
 	}
 	switch fmt.Fprintln(out); {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,7 +26,7 @@ func NewUnblockCommand(cluster cli.Cluster) *cobra.Command {
   kubectl shortlink expand payroll
   kubectl shortlink unblock payroll-1f2e3d`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || len(validation.IsDNS1123Subdomain(args[0])) > 0 {
+			if len(args) != 1 || len(validation.IsDNS1123Subdomain(strings.TrimPrefix(args[0], resourcePrefix))) > 0 {
 				return errors.New("unblock takes the name of one block: see kubectl get linkblocks, or kubectl shortlink expand CODE")
 			}
 			return nil
@@ -36,13 +37,14 @@ func NewUnblockCommand(cluster cli.Cluster) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			switch err := kube.Delete(cmd.Context(), &v1.LinkBlock{ObjectMeta: metav1.ObjectMeta{Name: args[0]}}); {
+			name := strings.TrimPrefix(args[0], resourcePrefix)
+			switch err := kube.Delete(cmd.Context(), &v1.LinkBlock{ObjectMeta: metav1.ObjectMeta{Name: name}}); {
 			case apierrors.IsNotFound(err):
-				return fmt.Errorf("there is no block named %s: see kubectl get linkblocks, or kubectl shortlink expand CODE", args[0])
+				return fmt.Errorf("there is no block named %s: see kubectl get linkblocks, or kubectl shortlink expand CODE", name)
 			case err != nil:
 				return fmt.Errorf("delete the block: %w", cli.WithAdministratorHint(cli.WithInstallHint(err), "remove it"))
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "linkblock.shortlink.dev/%s deleted\n", args[0])
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), resourcePrefix+name, "deleted")
 			return err
 		},
 	}

@@ -60,6 +60,8 @@ func (s *Selection) Links(ctx context.Context, kube client.Client, namespace str
 		return nil, err
 	case len(s.Names) > 0 && (s.AllNamespaces || s.HasFilter()):
 		return nil, errors.New("names cannot be combined with --all-namespaces, --selector or --tag: leave out one or the other")
+	case s.Tags != nil && len(s.Tags) == 0:
+		return nil, errors.New("--tag is empty: give a tag, or leave the flag out")
 	case s.AllNamespaces:
 		namespace = ""
 	}

@@ -74,7 +74,7 @@ func (o *options) plan(ctx context.Context, kube client.Client, namespace string
 	for _, change := range changes {
 		for _, c := range change.Link.Spec.DeclaredCodes() {
 			if holder, held := holders[o.claimName(&change.Link, c)]; held && holder != client.ObjectKeyFromObject(&change.Link) {
-				change.refusal = fmt.Errorf("code %q is held by link %s: choose another code, or delete that link", c, holder)
+				change.refusal = fmt.Errorf("code %q is held by link %s: choose another code, or delete that link, or change it with --merge", c, holder)
 			}
 		}
 	}

@@ -11,10 +11,8 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/formats"
 )
 
-// recordAnnotation is where a successor has its record, as JSON.
-const recordAnnotation = "shortlink.dev/transferred-from"
-
-// record says which link a successor follows, and how far that transfer has come.
+// record says which link a successor follows, and how far that transfer has come. It is kept as JSON in
+// v1.TransferAnnotation.
 type record struct {
 	v1.TransferSource
 	// Spec is the digest of the spec that a copy was last given. It tells an edit of the old link from an edit
@@ -25,7 +23,7 @@ type record struct {
 
 // recordOf returns a link's record, or the zero value if it has none that can be read.
 func recordOf(link *v1.ShortLink) (r record) {
-	if json.Unmarshal([]byte(link.Annotations[recordAnnotation]), &r) != nil {
+	if json.Unmarshal([]byte(link.Annotations[v1.TransferAnnotation]), &r) != nil {
 		return record{}
 	}
 	return r
@@ -33,7 +31,7 @@ func recordOf(link *v1.ShortLink) (r record) {
 
 func (r record) setOn(link *v1.ShortLink) {
 	text, _ := json.Marshal(r) // cannot fail for these types
-	metav1.SetMetaDataAnnotation(&link.ObjectMeta, recordAnnotation, string(text))
+	metav1.SetMetaDataAnnotation(&link.ObjectMeta, v1.TransferAnnotation, string(text))
 }
 
 // digestOf identifies a link's spec, whether or not its defaults are filled in.

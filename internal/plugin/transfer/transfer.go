@@ -69,6 +69,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "How long to wait until the new links have their codes.")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "Do not ask for confirmation.")
 	flags.StringVar(&o.dryRun, "dry-run", "none", `Change nothing: "client" only reads, and "server" also has the API server check each change.`)
+	flags.Lookup("dry-run").NoOptDefVal = "client"
 	return cmd
 }
 
@@ -134,7 +135,8 @@ func (o *options) run(ctx context.Context, in io.Reader, out, progress io.Writer
 			return err
 		}
 		if m.isLeftForGitOps() {
-			fmt.Fprintf(progress, "GitOps manages link %s/%s, so it is not deleted: move its manifest to namespace %s, with its codes pinned.\n", from, m.name, o.to)
+			fmt.Fprintf(progress, "GitOps manages link %s/%s, so it is not deleted: move its manifest to namespace %s, and have it declare the codes %q.\n",
+				from, m.name, o.to, m.successor.Spec.DeclaredCodes())
 		}
 	}
 	fmt.Fprintf(progress, "Codes %s: %d.\n", outcome, len(first.claims))
