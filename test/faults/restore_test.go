@@ -27,17 +27,26 @@ func restoreCluster(ctx context.Context, w *world, _ *rand.Rand) string {
 	Expect(w.client.List(ctx, &claims)).To(Succeed())
 	Expect(w.client.List(ctx, &links)).To(Succeed())
 
+	// The API server gives one request a minute, which may be too short to delete a whole collection.
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i := range links.Items {
+		group.Go(func() error { return client.IgnoreNotFound(w.client.Delete(ctx, &links.Items[i])) })
+	}
+	Expect(group.Wait()).To(Succeed())
 	for _, namespace := range append([]string{local.Namespace, outsider}, namespaces...) {
 		for _, kind := range []client.Object{&v1.ShortLink{}, &corev1.ConfigMap{}, &corev1.Secret{}} {
 			Expect(w.client.DeleteAllOf(ctx, kind, client.InNamespace(namespace))).To(Succeed())
 		}
 	}
 	Expect(w.client.DeleteAllOf(ctx, &v1.LinkDomain{})).To(Succeed())
+	for i := range claims.Items {
+		group.Go(func() error { return client.IgnoreNotFound(w.client.Delete(ctx, &claims.Items[i])) })
+	}
+	Expect(group.Wait()).To(Succeed())
 	Expect(w.client.DeleteAllOf(ctx, &v1.CodeClaim{})).To(Succeed())
 	w.startPods()
 
-	var group errgroup.Group
-	group.SetLimit(4)
 	for _, claim := range claims.Items {
 		group.Go(func() error {
 			return w.client.Create(ctx, &v1.CodeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: map[string]string{restored: ""}}, Spec: claim.Spec})
