@@ -41,7 +41,7 @@ func changeAtRandom(r *rand.Rand, x *Index) {
 	case 8:
 		x.SetBlocks(block.NewSet([]*v1.LinkBlock{{Spec: pick(r,
 			v1.LinkBlockSpec{}, v1.LinkBlockSpec{}, v1.LinkBlockSpec{TargetHosts: []string{"example.org"}},
-			v1.LinkBlockSpec{Codes: []v1.BlockedCode{{Domain: "default", Code: v1.Code(pick(r, fewCodes...))}}},
+			v1.LinkBlockSpec{Codes: []v1.BlockedCode{{Domain: "default", Code: pick(r, fewCodes...)}}},
 		)}}))
 	case 3, 4:
 		claim := sampleClaim(pick(r, fewCodes...), pick(r, v1.MatchExact, v1.MatchIgnoreCase), pick(r, v1.OriginDeclared, v1.OriginGenerated))
