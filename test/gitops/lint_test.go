@@ -70,6 +70,12 @@ var _ = Describe("lint", func() {
 		output, err = shortlink(ctx, dir, "lint", "bad.yaml", "--cluster", "-n", namespace)
 		Expect(err).To(HaveOccurred())
 		Expect(output).To(And(refused, ContainSubstring("(NamespaceNotAllowed)")))
+		By("reading no cluster when the flag names one, as kubectl's does")
+		kubeconfig := filepath.Join(GinkgoT().TempDir(), "config")
+		Expect(os.WriteFile(kubeconfig, []byte(`clusters: [{name: prod, cluster: {}}]`), 0o600)).To(Succeed())
+		for _, flag := range [][]string{{"--cluster=prod"}, {"--cluster", "prod"}} {
+			Expect(shortlink(ctx, dir, append([]string{"lint", "good.yaml", "--kubeconfig", kubeconfig}, flag...)...)).To(ContainSubstring("passed"))
+		}
 		output, err = shortlink(ctx, dir, "lint", "good.yaml", "--cluster", "--as", "nobody")
 		Expect(err).To(HaveOccurred())
 		Expect(output).To(ContainSubstring("ask an administrator"))

@@ -36,6 +36,12 @@ func NewCluster(root *cobra.Command) Cluster {
 // not fall back to the namespace of the kubeconfig's context.
 func (c Cluster) NamespaceFlag() string { return *c.flags.Namespace }
 
+// IsInKubeconfig reports whether the kubeconfig has a cluster of this name.
+func (c Cluster) IsInKubeconfig(name string) bool {
+	config, err := c.flags.ToRawKubeConfigLoader().RawConfig()
+	return err == nil && config.Clusters[name] != nil
+}
+
 // RESTConfig returns the cluster's address and the user's credentials.
 func (c Cluster) RESTConfig() (*rest.Config, error) {
 	config, err := c.flags.ToRESTConfig()

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,10 +20,13 @@ import (
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 )
 
+// withoutValue is the value that --cluster has when it is given none.
+const withoutValue = "true"
+
 // NewCommand returns the lint command.
 func NewCommand(cluster cli.Cluster) *cobra.Command {
-	var output string
-	var strict, useCluster bool
+	var output, clusterFlag string
+	var strict bool
 	cmd := &cobra.Command{
 		Use:   "lint PATH...|-",
 		Short: "Check manifests before they are applied",
@@ -53,6 +58,7 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 			if write == nil {
 				return fmt.Errorf("--output cannot be %q: write text, json or github", output)
 			}
+			useCluster, paths := wantsCluster(cluster, clusterFlag, paths)
 			existing, err := readCluster(cmd, cluster, useCluster)
 			if err != nil {
 				return err
@@ -78,9 +84,23 @@ func NewCommand(cluster cli.Cluster) *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "The output format: text, json, or github for annotations in GitHub Actions.")
 	cmd.Flags().BoolVar(&strict, "strict", false, "Fail on warnings too.")
-	cmd.Flags().BoolVar(&useCluster, "cluster", false, "Also read the claims, blocks, domains and namespaces of the cluster that the kubeconfig or --context selects.")
+	cmd.Flags().StringVar(&clusterFlag, "cluster", "", "With no value: also read the claims, blocks, domains and namespaces of the cluster that the kubeconfig or --context selects.")
+	cmd.Flags().Lookup("cluster").NoOptDefVal = withoutValue
 	cli.CompleteChoices(cmd, "output", "text", "json", "github")
 	return cmd
+}
+
+// wantsCluster tells lint's --cluster from kubectl's --cluster NAME, which a script may pass to every command
+// and which lint ignores. It returns the paths without such a name.
+func wantsCluster(cluster cli.Cluster, flag string, args []string) (wanted bool, paths []string) {
+	if flag != withoutValue {
+		return false, args
+	}
+	paths = slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		_, err := os.Stat(arg)
+		return err != nil && cluster.IsInKubeconfig(arg)
+	})
+	return len(paths) == len(args), paths
 }
 
 // readCluster returns nil unless it is wanted. A user who may not read something gets an error, since a check
