@@ -64,7 +64,8 @@ var _ = It("serves everyone else while one namespace has more large links than f
 		GinkgoWriter.Printf("%s counts %.1f MiB, has a live heap of %.1f MiB, and has evicted %.0f links\n", p.Name, kept/mebibyte, live/mebibyte, p.metric(ctx, tooLargeMetric))
 		Expect(kept).To(BeNumerically("<=", p.metric(ctx, "shortlink_kept_bytes_limit")), p.Name)
 		Expect(live).To(BeNumerically(">", kept*0.9), p.Name)
-		Expect(live).To(BeNumerically("<", kept*1.1+10*mebibyte), p.Name)
+		// A snapshot that is being saved holds memory too, for a moment.
+		Eventually(p.liveHeap).WithArguments(ctx).Should(BeNumerically("<", kept*1.1+10*mebibyte), p.Name)
 	}
 
 	By("starting again with all the links there, and the redirector with its snapshot of them too")
