@@ -12,7 +12,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	. "github.com/onsi/gomega/gstruct"
+	"github.com/onsi/gomega/gstruct"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,13 +44,13 @@ var _ = Describe("The controller's log", func() {
 		}
 	}
 	with := func(fields line) OmegaMatcher {
-		keys := Keys{}
+		keys := gstruct.Keys{}
 		for name, value := range fields {
 			if keys[name] = BeEquivalentTo(value); name == "link" {
 				keys[name] = HaveKeyWithValue("name", value)
 			}
 		}
-		return MatchKeys(IgnoreExtras, keys)
+		return gstruct.MatchKeys(gstruct.IgnoreExtras, keys)
 	}
 	patch := func(ctx context.Context, link *v1.ShortLink, manager, spec string) {
 		GinkgoHelper()

@@ -42,13 +42,12 @@ func newBystander(ctx context.Context, cluster *harness.Cluster, domain *v1.Link
 }
 
 // getCode creates a link, and waits until it is served.
-func (b *bystander) getCode(ctx context.Context, p programs, options ...harness.LinkOption) *v1.ShortLink {
+func (b *bystander) getCode(ctx context.Context, p programs, options ...harness.LinkOption) {
 	GinkgoHelper()
 	began := time.Now()
 	link := b.cluster.CreateReady(ctx, harness.Link(b.domain, b.namespace, fmt.Sprint("link-", len(b.granted)), page, options...))
-	p.expectServed(link.Status.URL, page)
+	p.expectServed(link.Status.URL)
 	b.granted, b.slowest = append(b.granted, link), max(b.slowest, time.Since(began))
-	return link
 }
 
 // click visits and expands the links that the bystander has so far, until the returned function is called.

@@ -59,7 +59,7 @@ var _ = It("keeps none of the fields that it does not use", Label("fields"), fun
 	}
 	Eventually(running.controller.metric).WithArguments(ctx, `shortlink_links{state="pending"}`).Should(BeZero())
 	last := cluster.WaitReady(ctx, links[len(links)-1])
-	running.expectServed(last.Status.URL, page)
+	running.expectServed(last.Status.URL)
 	Expect(slices.Equal(last.OwnerReferences, longOwner)).To(BeTrue(), "writing the status leaves the owner reference in place")
 
 	By("padding objects of every kind")
@@ -74,7 +74,7 @@ var _ = It("keeps none of the fields that it does not use", Label("fields"), fun
 		cluster.CreateLinks(ctx, &v1.ShortLink{ObjectMeta: padded(name, name), Spec: v1.ShortLinkSpec{Domain: domain.Name, Target: page}})
 	}
 	inPadded := cluster.WaitReady(ctx, harness.Link(domain, "padded-11", "padded-11", page))
-	running.expectServed(inPadded.Status.URL, page)
+	running.expectServed(inPadded.Status.URL)
 	Expect(inPadded.Labels).To(HaveLen(500))
 	other.getCode(ctx, running)
 	for _, p := range running.all() {
@@ -114,7 +114,7 @@ var _ = It("keeps none of the fields that it does not use", Label("fields"), fun
 	Eventually(running.expand).WithArguments(inPadded.Status.URL).Should(Equal(http.StatusNotFound))
 	finishClicking()
 	selectBy(2, metav1.LabelSelectorOpExists)
-	running.expectServed(cluster.WaitReady(ctx, inPadded).Status.URL, page)
+	running.expectServed(cluster.WaitReady(ctx, inPadded).Status.URL)
 	running.reportPeaks()
 
 	By("starting again with all of them there")

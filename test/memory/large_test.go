@@ -54,7 +54,7 @@ var _ = It("serves everyone else while one namespace has more large links than f
 	}
 	Eventually(running.controller.metric).WithArguments(ctx, `shortlink_links{state="pending"}`).Should(BeZero())
 	other.getCode(ctx, running, largest)
-	running.expectServed(nested.Status.URL, page)
+	running.expectServed(nested.Status.URL)
 	finishClicking()
 	running.reportPeaks()
 
@@ -117,7 +117,7 @@ var _ = It("serves everyone else while one namespace has more large links than f
 			Expect(cluster.Client.Delete(ctx, link)).To(Succeed())
 		}
 		for _, link := range append(links[len(links)-50:], nested) {
-			running.expectServed(cluster.WaitReady(ctx, link).Status.URL, page)
+			running.expectServed(cluster.WaitReady(ctx, link).Status.URL)
 		}
 		for _, p := range running.all() {
 			Eventually(p.metric).WithArguments(ctx, tooLargeMetric).Should(BeZero(), p.Name)

@@ -127,8 +127,8 @@ func (p programs) expand(shortURL string) (int, error) {
 }
 
 // expectServed waits until both the redirector and the REST API serve a short URL.
-func (p programs) expectServed(shortURL, target string) {
+func (p programs) expectServed(shortURL string) {
 	GinkgoHelper()
-	Eventually(p.redirector.Visiting(shortURL)).Should(harness.RedirectTo(target))
+	Eventually(p.redirector.Visiting(shortURL)).Should(harness.RedirectTo(page))
 	Eventually(p.expand).WithArguments(shortURL).Should(Equal(http.StatusOK))
 }

@@ -88,7 +88,7 @@ var _ = Describe("A company's domain", Ordered, ContinueOnFailure, func() {
 				edit(ctx, func(spec *v1.LinkDomainSpec) { spec.Branding.Color = color })
 				Eventually(policy).ShouldNot(Equal(before))
 			}
-			for name, path := range map[string]string{"directory": "/", "info": "/team/wiki+", "error": "/handbok"} {
+			for name, path := range map[string]string{"directory": "/", "info": "/team/wiki+", "error": "/missing"} {
 				for scheme, width := range map[string]int64{"light": 1000, "dark": 390} {
 					b.resize(width, 800, scheme)
 					b.open(site + path)
@@ -100,7 +100,7 @@ var _ = Describe("A company's domain", Ordered, ContinueOnFailure, func() {
 				}
 			}
 		}
-		b.open(site + "/handbok")
+		b.open(site + "/missing")
 		Expect(read(b, chromedp.Evaluate[string](`document.querySelector('main a').href`))).To(Equal("https://example.com/help?a&b"))
 	})
 
@@ -150,7 +150,7 @@ var _ = Describe("A company's domain", Ordered, ContinueOnFailure, func() {
 		Expect(fetch("/team/wiki", "{method: 'POST', headers: {'X-App': '1'}}")).To(Equal("200 POST /wiki"))
 		Expect(redirects()).To(Equal(before+1), "the preflight is no click")
 		Expect(fetch("/team/wiki.qr?format=svg", "{}")).To(HavePrefix("200 <"))
-		Expect(fetch("/handbok", "{}")).To(HavePrefix("404"))
+		Expect(fetch("/missing", "{}")).To(HavePrefix("404"))
 		Expect(fetch("/team/wiki", "{credentials: 'include'}")).To(Equal("refused"))
 		Expect(fetch("/", "{}")).To(Equal("refused"))
 		b.open(other.URL)
