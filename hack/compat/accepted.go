@@ -17,5 +17,9 @@ var acceptedChanges = map[released.Commit][]acceptedChange{
 		problem: "github.com/shortlink-operator/shortlink/redirector/server: IdleTimeout: value changed from 120000000000 to 620000000000",
 		reason: "An idle connection must outlast a load balancer's 600 s, or a request fails when the balancer reuses one that is closing. " +
 			"The constant keeps its name, type and meaning.",
+	}, {
+		problem: `kubectl-shortlink lint --cluster: implied value changed from none to "true"`,
+		reason: "With no value, the flag makes lint read the cluster. kubectl's --cluster=NAME is still ignored, " +
+			"and so is --cluster NAME if the kubeconfig has that cluster and no file has that name.",
 	}},
 }
