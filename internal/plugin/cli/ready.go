@@ -7,6 +7,15 @@ import (
 	v1 "github.com/shortlink-operator/shortlink/api/v1"
 )
 
+// IsServed reports whether a link exists, and its status says that redirectors serve it.
+func IsServed(link *v1.ShortLink) bool {
+	if link == nil {
+		return false
+	}
+	active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive)
+	return active != nil && active.Reason != v1.ReasonNotServed
+}
+
 // IsBlocked reports whether a link's status says that a block stops it, or one of its codes.
 func IsBlocked(link *v1.ShortLink) bool {
 	ready := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady)

@@ -62,9 +62,10 @@ func (o *options) planUpdate(change *linkChange, stored *v1.ShortLink) {
 // keepAbsentFields copies into a row's spec each field of the current spec that the file has neither a value
 // nor a column for.
 func (o *options) keepAbsentFields(spec, current *v1.ShortLinkSpec, change *linkChange) {
+	currentFields := specFields(current)
 	for name, field := range specFields(spec) {
 		if field.IsZero() && !change.HasColumn(name) && name != "target" && name != "targetRef" && (name != "disabled" || !change.Enabled) {
-			field.Set(specFields(current)[name])
+			field.Set(currentFields[name])
 		}
 	}
 	if spec.Domain == v1.DefaultDomain && o.readOptions.Domain == "" && !change.HasColumn("domain") {

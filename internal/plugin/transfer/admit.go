@@ -8,10 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	v1 "github.com/shortlink-operator/shortlink/api/v1"
 	"github.com/shortlink-operator/shortlink/internal/block"
 	"github.com/shortlink-operator/shortlink/internal/plugin/cli"
 	"github.com/shortlink-operator/shortlink/internal/resolve"
@@ -70,7 +68,7 @@ func (t *transfer) admitLink(ctx context.Context, m *move, domain *route.Domain,
 		}
 	}
 	// A link that is refused or blocked today moves all the same, and stays so.
-	if link.Status.Target = m.target; refusal == nil && isServed(m.source) {
+	if link.Status.Target = m.target; refusal == nil && cli.IsServed(m.source) {
 		var parsed *route.Route
 		if parsed, refusal = route.Of(link); refusal == nil {
 			refusal = cmp.Or(resolve.BlockOfTargets(blocks, parsed), domain.Admit(parsed, link.Spec.DeclaredCodes()))
@@ -80,13 +78,4 @@ func (t *transfer) admitLink(ctx context.Context, m *move, domain *route.Domain,
 		return fmt.Errorf("link %s/%s would be refused: %s", t.to, link.Name, refusal.Message)
 	}
 	return nil
-}
-
-// isServed reports whether a link exists, and its status says that redirectors serve it.
-func isServed(link *v1.ShortLink) bool {
-	if link == nil {
-		return false
-	}
-	active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive)
-	return active != nil && active.Reason != v1.ReasonNotServed
 }

@@ -107,7 +107,7 @@ func patch(ctx context.Context, kube client.Client, before, after client.Object)
 // waitingFor says which successor does not serve a code yet that its old link serves, or returns nil.
 func (p *plan) waitingFor() error {
 	for _, m := range p.moves {
-		if !isServed(m.source) {
+		if !cli.IsServed(m.source) {
 			continue
 		}
 		for _, claim := range p.held[m.name] {
@@ -116,7 +116,7 @@ func (p *plan) waitingFor() error {
 			if spec.Link.Namespace != p.to || !lists(m.source) || !resolve.Wants(&m.successor.Spec, spec) {
 				continue
 			}
-			if !lists(m.successor) || !isServed(m.successor) || spec.Link.Name != m.successor.Name {
+			if !lists(m.successor) || !cli.IsServed(m.successor) || spec.Link.Name != m.successor.Name {
 				cause, _ := cli.WhyNotReady(m.successor)
 				return fmt.Errorf("link %s/%s has not got code %q within --timeout (%s): see whether shortlink-controller is running", p.to, m.successor.Name, spec.Code, cause)
 			}

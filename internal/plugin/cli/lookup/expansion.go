@@ -84,8 +84,7 @@ func isBlockedByStatus(link *v1.ShortLink, c string) bool {
 	if link == nil || !cli.IsBlocked(link) {
 		return false
 	}
-	active := meta.FindStatusCondition(link.Status.Conditions, v1.ConditionActive)
-	return active == nil || active.Reason == v1.ReasonNotServed ||
+	return !cli.IsServed(link) ||
 		strings.HasPrefix(meta.FindStatusCondition(link.Status.Conditions, v1.ConditionReady).Message, fmt.Sprintf("code %q ", c))
 }
 
